@@ -1,0 +1,56 @@
+// The one interface through which compiled code, and the reference interpreter, reach the runtime.
+//
+// A call that fails records why in the task and returns NULL or 1; the caller then returns 1 at once, without cleaning
+// up, since the run owns every buffer. Kernels may call fb_fail and nothing else.
+#ifndef FB_RUNTIME_ABI_H
+#define FB_RUNTIME_ABI_H
+
+#include "runtime/program.h"
+
+// Counted storage for an array's elements, in row-major order. Shapes live in the compiled code.
+typedef struct FbBuffer FbBuffer;
+
+// Room for `count` elements, aligned to 64 bytes and not cleared. A negative count stands for one that overflowed.
+// `site` gives the place for the message if there is no room. Released buffers are reused, so a loop that allocates
+// the same sizes in each step stops asking the system for memory.
+FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t element_size, int64_t site);
+void *fb_buffer_data(FbTask *task, FbBuffer *buffer);
+void fb_buffer_retain(FbTask *task, FbBuffer *buffer);
+void fb_buffer_release(FbTask *task, FbBuffer *buffer);
+
+// Trades a reference for a buffer of the same contents that may be written: the same one if nobody else holds it and
+// it is no input, else a copy.
+FbBuffer *fb_buffer_unshare(FbTask *task, FbBuffer *buffer, int64_t site);
+
+// Inputs, by position in FbProgram.inputs. One that was not given has length 0 on each axis and one zero element.
+int64_t fb_input_given(FbTask *task, int64_t input);
+int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis);
+FbBuffer *fb_input_buffer(FbTask *task, int64_t input); // a new reference; a scalar is a buffer of one element
+
+// Hands over a reference as an output. Unless `canonical`, its NaNs are still to be made the one quiet NaN.
+int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *lengths, int64_t canonical);
+
+int64_t fb_workers(FbTask *task);
+
+// How an index space may be cut into tasks.
+typedef enum {
+    FB_CUT_ANYWHERE, // the result cannot tell; several tasks for each worker even out the load
+    FB_CUT_SUBTREES, // into aligned blocks whose length is a power of two, or not at all
+    FB_CUT_SHARES,   // into at most one share for each worker, of ceil(count / shares)
+} FbCut;
+
+// The length of each task, at least 1, for `count` indices that take about `cost` simple operations each.
+int64_t fb_task_length(FbTask *task, int64_t count, int64_t cost, int64_t cut);
+
+// Works on the indices from `begin` up to `end`. No two tasks that run at once have the same `worker`, which is below
+// fb_workers(). Returns 0, or 1 after fb_fail.
+typedef int32_t FbKernel(FbTask *task, const void *captures, int64_t begin, int64_t end, int64_t worker);
+
+// Runs `kernel` on [0, length), [length, 2 * length), ... up to `count`, and on nothing if `count` is 0. If several
+// tasks fail, the failure of the one with the lowest indices is kept.
+int32_t fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length);
+
+// Integers are passed sign- or zero-extended and floats as their bits, an f32 in the low half.
+void fb_fail(FbTask *task, int64_t site, int64_t value0, int64_t value1, int64_t value2, int64_t value3);
+
+#endif

@@ -1,0 +1,51 @@
+// What the runtime knows of a compiled program: its inputs, its outputs, the places where it can fail, and its entry.
+// All of it is constant data, so that it can be written into an object file or C source as well as built in memory.
+#ifndef FB_RUNTIME_PROGRAM_H
+#define FB_RUNTIME_PROGRAM_H
+
+#include "runtime/types.h"
+
+// One thread's view of a run. Host code and each kernel receive one and pass it to every call in abi.h.
+typedef struct FbTask FbTask;
+
+typedef struct {
+    const char *name;
+    FbType type;
+    int rank;
+    bool has_default;
+} FbInput;
+
+typedef struct {
+    const char *name;
+    FbType type;
+    int rank;
+    FbClass class; // as inferred
+} FbOutput;
+
+enum { FB_SITE_VALUES = 4 };
+
+// A failure prints "PLACE: error[CODE]: MESSAGE", then the excerpt. In `message`, "{0}" to "{3}" stand for the values
+// given to fb_fail and "{text}" for `text`, which is the user's own and is never expanded.
+typedef struct {
+    FbStatus status;
+    const char *place; // FILE:LINE:COLUMN
+    const char *code;
+    const char *message;
+    const char *text;
+    const char *excerpt; // the source line and its caret, ending in a newline
+    FbType types[FB_SITE_VALUES];
+} FbSite;
+
+typedef struct {
+    const char *path;
+    const FbInput *inputs;
+    int input_count;
+    const FbOutput *outputs;
+    int output_count;
+    const FbSite *sites;
+    int site_count;
+    int32_t (*entry)(FbTask *task, const void *context); // 0, or 1 once a failure is recorded
+    const void *context;
+} FbProgram;
+
+#endif

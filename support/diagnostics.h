@@ -1,0 +1,58 @@
+// Errors and warnings about the user's program, collected as data and printed at the end.
+#ifndef FB_SUPPORT_DIAGNOSTICS_H
+#define FB_SUPPORT_DIAGNOSTICS_H
+
+#include "runtime/types.h"
+#include "support/source.h"
+#include "support/vector.h"
+
+#include <stdio.h>
+
+enum { MAX_ERRORS = 20 };
+
+typedef enum {
+    CODE_SYNTAX,
+    CODE_NAME,
+    CODE_TYPE,
+    CODE_SHAPE,
+    CODE_LIMIT,
+    CODE_ESCAPE,
+    CODE_POISON,
+    CODE_BROADCAST, // a warning
+} Code;
+
+typedef struct {
+    Span span;
+    const char *text; // may be empty
+} Label;
+
+typedef struct {
+    Code code;
+    Span span;
+    const char *message;
+    VECTOR(Label) labels; // shown in source order; `span` gets a bare caret unless one of them covers it
+    const char *help;     // or NULL
+} Diagnostic;
+
+// A zeroed one is empty.
+typedef struct {
+    VECTOR(Diagnostic *) list;
+    int error_count;
+} Diagnostics;
+
+// Never NULL. A repeat of an earlier report at the same place, or an error past MAX_ERRORS, is returned but not kept.
+Diagnostic *report(Diagnostics *diagnostics, Code code, Span span, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+void diagnostic_label(Diagnostic *diagnostic, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void diagnostic_help(Diagnostic *diagnostic, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+static inline bool has_errors(const Diagnostics *diagnostics) { return diagnostics->error_count > 0; }
+FbStatus diagnostics_status(const Diagnostics *diagnostics);
+
+// In colour if `stream` is a terminal and NO_COLOR is unset.
+void diagnostics_print(const Diagnostics *diagnostics, FILE *stream);
+
+// The span's source line, clipped if long, and a caret under it, ending in a newline.
+const char *span_excerpt(Span span);
+
+#endif

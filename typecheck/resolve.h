@@ -1,0 +1,37 @@
+// Binds each name in the syntax tree to its declaration, once, so that elaboration can expand a function many times
+// without looking anything up, and so that a function that is never called still has its names checked.
+#ifndef FB_TYPECHECK_RESOLVE_H
+#define FB_TYPECHECK_RESOLVE_H
+
+#include "frontend/syntax.h"
+#include "support/diagnostics.h"
+
+typedef enum {
+    SYMBOL_VALUE, // a declaration, input, parameter, length or loop variable
+    SYMBOL_VAR,
+    SYMBOL_FUNCTION,      // a `fn` item
+    SYMBOL_TYPE_VARIABLE, // the T of `v: T[n]`
+    SYMBOL_TYPE,          // `slot` is its FbType
+    SYMBOL_BUILTIN,       // `slot` is its position in the list given to resolve()
+} SymbolKind;
+
+// A symbol of the first four kinds has a slot of its own in the frame of the function that declares it. `level` counts
+// the functions around it: 0 is the one frame that the top levels of all modules share.
+struct Symbol {
+    SymbolKind kind;
+    const char *name;
+    Span span;
+    int level, slot;
+    FbClass class; // written on a var
+    bool is_read;
+};
+
+typedef struct {
+    const char *const *names; // those that start with `_` are visible to the prelude alone
+    int count;
+} BuiltinNames;
+
+// Scopes nest as: types and builtins, the prelude, a module's imports, the module. Returns the slots at level 0.
+int resolve(Diagnostics *diagnostics, BuiltinNames builtins, Module *prelude, Module *module);
+
+#endif
