@@ -1,0 +1,68 @@
+// Running a compiled program, from its arguments to its printed results:
+//
+//     FbInputs *inputs = fb_inputs_bind(program, argument_count, arguments, &error);
+//     FbRun *run = fb_run_new(program, &options, &error);
+//     fb_run_execute(run, fb_inputs_arrays(inputs), &error);
+//     fb_outputs_deliver(program, fb_run_outputs(run), &options, stdout, &error);
+//     fb_run_free(run);
+//     fb_inputs_free(inputs);
+//
+// Runs share nothing, so threads may each use their own at once, on the same inputs if they like. A run that was idle
+// during a fork works in the child too.
+#ifndef FB_RUNTIME_RUN_H
+#define FB_RUNTIME_RUN_H
+
+#include "runtime/array.h"
+#include "runtime/options.h"
+#include "runtime/program.h"
+
+#include <stdio.h>
+
+// Inputs read from arguments such as `rate=0.5`, `x=data.npy` and `data.csv`. They do not refer to the program once
+// bound, and serve any other that declares the same inputs.
+typedef struct FbInputs FbInputs;
+
+FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const *arguments, FbError *error);
+const FbArray *fb_inputs_arrays(const FbInputs *inputs); // one for each of program->inputs
+void fb_inputs_free(FbInputs *inputs);                   // takes NULL
+
+// A program with its threads and buffers, which last from one execution to the next.
+typedef struct FbRun FbRun;
+
+// Reads only `workers` (0 for the usable cores) and `grain` from the options. The program must outlive the run.
+FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *error);
+void fb_run_free(FbRun *run); // takes NULL
+
+// `inputs` has an array for each of program->inputs, and is never written.
+bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error);
+
+// One for each of program->outputs, after an execution that succeeded and until the next. An output may share its
+// elements with an input, which must then last as long.
+const FbArray *fb_run_outputs(const FbRun *run);
+
+// What the last execution really did.
+typedef struct {
+    const char *backend; // "cpu"; a driver that runs another back end through this interface puts in its name
+    const char *device;
+    int workers;
+    int ranks;
+    int64_t device_kernels; // launches
+    int64_t host_kernels;
+    double seconds;
+} FbReport;
+
+FbReport fb_run_report(const FbRun *run);
+bool fb_report_write(const FbReport *report, const char *path, FbError *error);
+
+// Prints and flushes. Only text and hex are ever abridged.
+bool fb_outputs_print(const FbProgram *program, const FbArray *outputs, FbFormat format, bool abridge, FILE *stream,
+                      FbError *error);
+
+// Writes DIRECTORY/NAME.npy for each output. No file is replaced until all of them are written.
+bool fb_outputs_save(const FbProgram *program, const FbArray *outputs, const char *directory, FbError *error);
+
+// Saves if the options have `out`, and else prints, abridged if `stream` is a terminal.
+bool fb_outputs_deliver(const FbProgram *program, const FbArray *outputs, const FbOptions *options, FILE *stream,
+                        FbError *error);
+
+#endif
