@@ -1,0 +1,21 @@
+// Kernels to machine code, through LLVM.
+#ifndef FB_CODEGEN_LLVM_H
+#define FB_CODEGEN_LLVM_H
+
+#include "ir/kernel.h"
+
+typedef struct Machine Machine;
+
+// `cpu` is LLVM's name for a processor, or NULL for this one. Gives NULL and a reason if there is no such processor
+// or, with `to_run`, if this one lacks some of its instructions.
+Machine *machine_new(const char *cpu, bool to_run, const char **error);
+Target machine_target(const Machine *machine);
+
+const char *machine_llvm_text(Machine *machine, const Unit *unit);
+const char *machine_assembly(Machine *machine, const Unit *unit);
+
+// Compiles into this process. The program can run until machine_free.
+FbProgram machine_load(Machine *machine, const Unit *unit);
+void machine_free(Machine *machine);
+
+#endif

@@ -1,0 +1,152 @@
+// The kernel form: what emitters translate. It is structured code over scalars, short vectors and pointers, in which
+// an instruction is also its value, and anything that changes lives in a variable or in memory.
+//
+// A Unit has one host routine, which sizes and allocates buffers and launches kernels; kernels, which work on a range
+// of an index space and never allocate; and helpers, which both may call.
+#ifndef FB_IR_KERNEL_H
+#define FB_IR_KERNEL_H
+
+#include "ir/ops.h"
+#include "runtime/program.h"
+#include "support/vector.h"
+
+// What lowering needs to know of a processor.
+typedef struct {
+    int vector_bytes;
+    int vector_registers;
+} Target;
+
+typedef enum { FORM_VOID, FORM_NUMBER, FORM_POINTER, FORM_BUFFER } Form;
+
+typedef struct {
+    Form form;
+    FbType element; // of a number, or what a pointer points to
+    int lanes;      // of a number; 1 for a scalar
+} Type;
+
+typedef struct Inst Inst;
+typedef struct Routine Routine;
+typedef VECTOR(Inst *) Insts;
+
+// A value is visible to the rest of its block and the blocks inside that. Constants, tables, parameters, variables and
+// local arrays are in no block. A mask is an optional last operand: lanes where it is false touch no memory, and load
+// as anything.
+#define INST_KINDS(X)                                                                                                  \
+    X(INST_CONSTANT, "constant") /* the same in every lane */                                                          \
+    X(INST_TABLE, "table")       /* a pointer to constant elements */                                                  \
+    X(INST_PARAMETER, "parameter")                                                                                     \
+    X(INST_VARIABLE, "variable") /* an operand of get and set only; its type is that of its contents */                \
+    X(INST_LOCAL, "local")       /* a pointer to `length` elements, private to one call of the routine */              \
+    X(INST_GET, "get")           /* (variable) */                                                                      \
+    X(INST_SET, "set")           /* (variable, value) */                                                               \
+    X(INST_OP, "op")             /* lane by lane; see op_needs_expanding */                                            \
+    X(INST_SPLAT, "splat")       /* (scalar) */                                                                        \
+    X(INST_IOTA, "iota")         /* each lane's number */                                                              \
+    X(INST_SHUFFLE, "shuffle")   /* (a, b): the lanes of both that `picks` names; one pick gives a scalar */           \
+    X(INST_ANY, "any")           /* (bool vector) */                                                                   \
+    X(INST_OFFSET, "offset")     /* (pointer, elements) */                                                             \
+    X(INST_LOAD, "load")         /* (pointer, offset [, mask]): consecutive elements, or one for each offset lane */   \
+    X(INST_STORE, "store")       /* (pointer, offset, value [, mask]): likewise */                                     \
+    X(INST_PREFETCH, "prefetch") /* (pointer, offset): a hint, harmless at any offset */                               \
+    X(INST_COPY, "copy")         /* (to, from, elements), which are apart or the same */                               \
+    X(INST_IF, "if")             /* (condition): `body`, or else `otherwise` */                                        \
+    X(INST_LOOP, "loop")         /* repeats `body` until a break */                                                    \
+    X(INST_BREAK, "break")       /* leaves the enclosing loop `target` */                                              \
+    X(INST_CALL, "call")         /* (arguments...): the helper `routine` */                                            \
+    X(INST_RUNTIME, "runtime")   /* (arguments...): `service`, after the task; if it fails, so does the routine */     \
+    X(INST_LAUNCH, "launch")     /* (count, task length, captures...): the kernel `routine`; may fail likewise */      \
+    X(INST_RETURN, "return")     /* (value): the end of a helper */
+
+#define INST_ENUMERATOR(kind, name) kind,
+typedef enum { INST_KINDS(INST_ENUMERATOR) } InstKind;
+#undef INST_ENUMERATOR
+
+// The functions of runtime/abi.h that INST_RUNTIME calls. Integers are all i64.
+typedef enum {
+    SERVICE_BUFFER_NEW,
+    SERVICE_BUFFER_DATA,
+    SERVICE_BUFFER_RETAIN,
+    SERVICE_BUFFER_RELEASE,
+    SERVICE_BUFFER_UNSHARE,
+    SERVICE_INPUT_GIVEN,
+    SERVICE_INPUT_LENGTH,
+    SERVICE_INPUT_BUFFER,
+    SERVICE_OUTPUT,
+    SERVICE_WORKERS,
+    SERVICE_TASK_LENGTH,
+    SERVICE_FAIL,
+} Service;
+
+typedef enum { FAILS_NEVER, FAILS_WITH_NULL, FAILS_WITH_STATUS, FAILS_ALWAYS } Failing;
+
+typedef struct {
+    const char *symbol;
+    Failing failing;
+} ServiceInfo;
+
+const ServiceInfo *service_info(Service service);
+
+struct Inst {
+    InstKind kind;
+    Type type;
+    int id; // dense within its routine
+    int operand_count;
+    Inst **operands;
+    Routine *owner;    // NULL for a constant or a table, which any routine may use
+    const char *label; // the user's name for the value, or NULL
+    union {
+        Scalar constant;
+        struct {
+            const Scalar *elements;
+            int length, position;
+        } table;
+        int length;
+        struct {
+            Op op;
+            bool may_contract; // part of a free sum: a product may be fused into it
+        };
+        const int *picks;
+        struct {
+            Insts body, otherwise;
+            bool is_rare; // `body` hardly ever runs
+        };
+        Inst *target;
+        Routine *routine;
+        Service service;
+    };
+};
+
+typedef enum { ROUTINE_HOST, ROUTINE_KERNEL, ROUTINE_HELPER } RoutineKind;
+
+// A kernel's parameters are these, and then the host values that it captures.
+enum { KERNEL_BEGIN, KERNEL_END, KERNEL_WORKER, KERNEL_CAPTURES };
+
+struct Routine {
+    RoutineKind kind;
+    const char *name; // an identifier, unique in its unit
+    const char *note; // what it computes, for a reader
+    Type result;
+    Insts parameters;
+    Insts storage; // variables and local arrays
+    Insts body;
+    int inst_count;
+};
+
+typedef struct {
+    VECTOR(Routine *) routines; // each after those that it calls or launches, so the host is last
+    Insts tables;
+    FbProgram program; // without an entry
+} Unit;
+
+// Lowering spells these out, since targets disagree about them. It also gives QUOT and REM only positive divisors, and
+// shifts only counts below the width.
+static inline bool op_needs_expanding(Op op) {
+    return op == OP_FLOOR_DIV || op == OP_FLOOR_MOD || op == OP_DISTANCE || op == OP_MIN || op == OP_MAX;
+}
+
+const char *unit_text(const Unit *unit);
+
+// Aborts as an internal error if the unit breaks a rule above.
+void unit_verify(const Unit *unit);
+
+#endif

@@ -1,0 +1,16 @@
+// The passes between the class check and lowering. Each reads a graph and builds a new one with the same results.
+#ifndef FB_IR_PASSES_PASSES_H
+#define FB_IR_PASSES_PASSES_H
+
+#include "ir/graph.h"
+
+// Drops names and unneeded work, expands calls, unrolls tiny loops, folds what is known, and merges equal operations.
+Graph *simplify(const Graph *graph);
+
+// Moves invariant work, and index checks on affine indices, out of loops.
+Graph *hoist(const Graph *graph);
+
+// Computes each array where it is read, unless it is better stored.
+Graph *fuse(const Graph *graph);
+
+#endif
