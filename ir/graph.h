@@ -97,12 +97,13 @@ struct Node {
     int rank;
     int id; // dense within its graph
     int operand_count;
+    int captured_by; // the id of the last compound to list it as a capture
     unsigned char effects;
     bool is_tainted; // might read something weaker than exact; only such values are given name nodes
     Node **operands;
     Node **shape;
     Region *region;
-    int64_t low, high; // bounds on an i64 scalar
+    int64_t low, high; // bounds on an i64 scalar, or on the elements of a literal
     Span span;
     const char *label; // the user's name for it, or NULL
     union {
@@ -149,7 +150,9 @@ static inline bool is_integer(const Node *node, int64_t value) {
 static inline bool is_order_sensitive(const Node *node) {
     return op_has_regions(node->op) && node->compound->order != ORDER_ANY;
 }
-static inline Region *last_region(const Node *node) { return node->compound->regions[node->compound->region_count - 1]; }
+static inline Region *last_region(const Node *node) {
+    return node->compound->regions[node->compound->region_count - 1];
+}
 static inline bool is_loop_region(const Region *region) {
     return region->kind == REGION_LEVEL || region->kind == REGION_FOR || region->kind == REGION_WHILE;
 }

@@ -1,0 +1,76 @@
+// Builds array graphs. Equal scalar operations and reads are one node, constants are folded, and arithmetic floats out
+// of the loops that it does not depend on, so two lengths that are spelt alike are the same pointer. There is no
+// algebra here, since the class checker must see every read.
+#ifndef FB_IR_BUILD_H
+#define FB_IR_BUILD_H
+
+#include "ir/graph.h"
+
+typedef struct {
+    Graph *graph;
+    Region *region; // where nodes go
+    Span span;      // what they are attributed to
+    Node **shared;  // a hash table of the nodes that may be reused
+    int shared_count, shared_capacity;
+} Builder;
+
+// Starts a new graph, in its top region.
+Builder *builder_new(const char *path);
+
+Node *build_constant(Builder *builder, FbType type, Scalar value);
+Node *build_integer(Builder *builder, int64_t value);
+Node *build_bool(Builder *builder, bool value);
+
+Node *build_scalar(Builder *builder, Op op, FbType type, Node *const *operands);
+Node *build_unary(Builder *builder, Op op, Node *operand);
+Node *build_binary(Builder *builder, Op op, Node *left, Node *right);
+Node *build_select(Builder *builder, Node *condition, Node *then, Node *otherwise);
+Node *build_convert(Builder *builder, FbType type, Node *operand);
+Node *build_call(Builder *builder, const Function *function, Node *const *arguments);
+
+Node *build_index(Builder *builder, Node *array, Node *const *indices);
+Node *build_store(Builder *builder, Node *array, Node *value, Node *const *indices);
+Node *build_literal(Builder *builder, FbType type, int rank, Node *const *shape, Nodes elements);
+Node *build_check(Builder *builder, const Failure *failure, Node *ok, Node *value, int shown_count, Node *const *shown);
+Node *build_name(Builder *builder, const Binding *binding, Node *value, Node *const *shape);
+
+Node *build_workers(Builder *builder);
+Node *build_input_given(Builder *builder, int position);
+Node *build_input_length(Builder *builder, int position, int axis);
+Node *build_input(Builder *builder, int position, Node *const *shape, Nodes checks);
+
+// Opens a region inside the current one; a level and a `for` get their index parameter.
+Region *region_enter(Builder *builder, RegionKind kind, Node *bound);
+Node *region_param(Builder *builder, Region *region, FbType type, int rank, Node *const *shape);
+void region_leave(Builder *builder);
+void region_resume(Builder *builder, Region *region); // one that was left but has no owner yet
+
+// Moves a node that is in one region's list to the end of an enclosing region's.
+void node_move(Node *node, Region *to);
+
+// Makes the owner of regions that have been left. `traits` may be NULL; otherwise its fields from `reduction` on are
+// kept. A reduce gets its type here and a scatter its shape; the others need a build_result for each result.
+Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *regions, int region_count,
+                     const Compound *traits);
+Node *build_result(Builder *builder, Node *compound, FbType type, int rank, Node *const *shape);
+
+// A nest under construction. A zeroed one has no levels.
+typedef struct {
+    int depth;
+    Region *levels[FB_MAX_RANK];
+    Node *indices[FB_MAX_RANK];
+} Nest;
+
+// `extent` must be defined outside the first level. Gives the new index.
+Node *nest_enter(Builder *builder, Nest *nest, Node *extent);
+
+// Leaves every level, the last of which yields `results`. `array` is a scatter's, or NULL.
+Node *nest_finish(Builder *builder, const Nest *nest, Op op, Nodes results, Node *array, const Compound *traits);
+
+// Finishes a generate of one scalar element, and gives its array; with no levels, gives the element.
+Node *nest_generate(Builder *builder, const Nest *nest, Node *element);
+
+// The value that a check passes on. Shapes hold these, so that they do not depend on where the check is.
+Node *unchecked(Node *node);
+
+#endif
