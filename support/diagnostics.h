@@ -37,7 +37,7 @@ typedef struct {
 // A zeroed one is empty.
 typedef struct {
     VECTOR(Diagnostic *) list;
-    int error_count;
+    int error_count, warning_count; // with those that were not kept; warnings too are kept up to MAX_ERRORS
 } Diagnostics;
 
 // Never NULL. A repeat of an earlier report at the same place, or an error past MAX_ERRORS, is returned but not kept.
@@ -47,7 +47,14 @@ void diagnostic_label(Diagnostic *diagnostic, Span span, const char *format, ...
 void diagnostic_help(Diagnostic *diagnostic, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline bool has_errors(const Diagnostics *diagnostics) { return diagnostics->error_count > 0; }
+// Whether errors are being dropped, so that there is no point in looking for more.
+static inline bool has_too_many_errors(const Diagnostics *diagnostics) { return diagnostics->error_count > MAX_ERRORS; }
 FbStatus diagnostics_status(const Diagnostics *diagnostics);
+
+const char *code_name(Code code);
+static inline bool code_is_warning(Code code) { return code == CODE_BROADCAST; }
+
+const char *diagnostics_text(const Diagnostics *diagnostics, bool in_colour);
 
 // In colour if `stream` is a terminal and NO_COLOR is unset.
 void diagnostics_print(const Diagnostics *diagnostics, FILE *stream);

@@ -1,0 +1,94 @@
+# One static library for each folder, linked only to those before it, and the `floatyboat` command on top.
+cmake_minimum_required(VERSION 3.20)
+
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1" CACHE STRING "Flags of a release build, which keeps its internal checks")
+project(floatyboat VERSION 0.1.0 LANGUAGES C)
+
+option(FLOATYBOAT_WERROR "Treat warnings as errors" OFF)
+option(FLOATYBOAT_TESTS "Build the tests, which need Criterion" OFF)
+set(FLOATYBOAT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED}/frontend ${GENERATED}/prelude)
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE FLOATYBOAT_VERSION="${PROJECT_VERSION}")
+
+# The reference interpreter and constant folding must round each operation by itself, as the language does.
+add_compile_options(-ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(FLOATYBOAT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FLOATYBOAT_SANITIZE)
+  add_compile_options(-fsanitize=${FLOATYBOAT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FLOATYBOAT_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+include(cmake/llvm.cmake)
+
+# add_layer(FOLDER LIBRARY...) makes a library of the C files in FOLDER and its subfolders, other than a main.c.
+function(add_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  if(sources)
+    add_library(${folder} STATIC ${sources})
+    target_link_libraries(${folder} PUBLIC ${ARGN})
+  else()
+    add_library(${folder} INTERFACE)
+    target_link_libraries(${folder} INTERFACE ${ARGN})
+  endif()
+endfunction()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt)
+  add_subdirectory(runtime)
+else()
+  add_library(floatyboat_runtime INTERFACE)
+endif()
+
+add_layer(support Threads::Threads m)
+if(FLOATYBOAT_SANITIZE)
+  target_compile_definitions(support PRIVATE FLOATYBOAT_NO_COLLECTOR)
+  if(FLOATYBOAT_SANITIZE MATCHES "address|leak")
+    target_compile_definitions(support PRIVATE FLOATYBOAT_LEAK_CHECK)
+  endif()
+else()
+  find_path(GC_HEADERS gc/gc.h REQUIRED)
+  find_library(GC_LIBRARY gc REQUIRED)
+  target_include_directories(support SYSTEM PRIVATE ${GC_HEADERS})
+  target_link_libraries(support PRIVATE ${GC_LIBRARY})
+endif()
+
+file(GLOB prelude_files CONFIGURE_DEPENDS prelude/*.fb)
+add_custom_command(OUTPUT ${GENERATED}/prelude/prelude.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${prelude_files}" -DOUTPUT=${GENERATED}/prelude/prelude.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake
+  DEPENDS ${prelude_files} cmake/embed_prelude.cmake VERBATIM)
+add_library(prelude STATIC ${GENERATED}/prelude/prelude.c)
+
+add_layer(frontend support)
+
+add_layer(ir support floatyboat_runtime)
+add_layer(typecheck ir frontend prelude)
+add_layer(codegen ir llvm)
+add_layer(driver codegen typecheck)
+
+file(GLOB main CONFIGURE_DEPENDS driver/main.c)
+if(main)
+  add_executable(floatyboat ${main})
+  target_link_libraries(floatyboat PRIVATE driver)
+endif()
+
+if(FLOATYBOAT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

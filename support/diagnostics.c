@@ -1,0 +1,82 @@
+// Collecting diagnostics; render.c prints them. A report that is not kept is still returned, so that a caller can add
+// labels and help without asking.
+#include "support/diagnostics.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <string.h>
+
+const char *code_name(Code code) {
+    switch (code) {
+    case CODE_SYNTAX: return "syntax";
+    case CODE_NAME: return "name";
+    case CODE_TYPE: return "type";
+    case CODE_SHAPE: return "shape";
+    case CODE_LIMIT: return "limit";
+    case CODE_ESCAPE: return "escape";
+    case CODE_POISON: return "poison";
+    case CODE_BROADCAST: return "broadcast";
+    }
+    BUG("unknown diagnostic code %d", (int)code);
+}
+
+static FbStatus code_status(Code code) {
+    switch (code) {
+    case CODE_SYNTAX:
+    case CODE_NAME:
+    case CODE_TYPE:
+    case CODE_SHAPE:
+    case CODE_LIMIT: return FB_MALFORMED;
+    case CODE_ESCAPE:
+    case CODE_POISON: return FB_PROMISE_FAILED;
+    case CODE_BROADCAST: return FB_OK;
+    }
+    BUG("unknown diagnostic code %d", (int)code);
+}
+
+static bool is_repeat(const Diagnostics *diagnostics, const Diagnostic *diagnostic) {
+    for (int i = 0; i < diagnostics->list.count; i++) {
+        const Diagnostic *earlier = diagnostics->list.items[i];
+        if (earlier->code == diagnostic->code && span_equal(earlier->span, diagnostic->span) &&
+            strcmp(earlier->message, diagnostic->message) == 0)
+            return true;
+    }
+    return false;
+}
+
+Diagnostic *report(Diagnostics *diagnostics, Code code, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *diagnostic = NEW(Diagnostic);
+    *diagnostic = (Diagnostic){.code = code, .span = span, .message = format_list(format, arguments)};
+    va_end(arguments);
+
+    if (is_repeat(diagnostics, diagnostic)) return diagnostic;
+    int *count = code_is_warning(code) ? &diagnostics->warning_count : &diagnostics->error_count;
+    if (++*count <= MAX_ERRORS) PUSH(diagnostics->list, diagnostic);
+    return diagnostic;
+}
+
+void diagnostic_label(Diagnostic *diagnostic, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    PUSH(diagnostic->labels, (Label){span, format_list(format, arguments)});
+    va_end(arguments);
+}
+
+void diagnostic_help(Diagnostic *diagnostic, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic->help = format_list(format, arguments);
+    va_end(arguments);
+}
+
+FbStatus diagnostics_status(const Diagnostics *diagnostics) {
+    FbStatus worst = FB_OK;
+    for (int i = 0; i < diagnostics->list.count; i++) {
+        FbStatus status = code_status(diagnostics->list.items[i]->code);
+        if (status > worst) worst = status;
+    }
+    return worst;
+}
