@@ -1,0 +1,28 @@
+// What a command is, and the steps that all of them share. Results go to standard output and all else to standard
+// error.
+#ifndef FB_DRIVER_COMMAND_H
+#define FB_DRIVER_COMMAND_H
+
+#include "driver/options.h"
+
+typedef struct {
+    const char *name;
+    const char *arguments; // as shown in its usage line
+    const char *summary;
+    const char *details; // the body of its --help
+    const char *examples;
+    unsigned options;
+    int least_words;
+    FbStatus (*main)(const Options *options);
+} Command;
+
+extern const Command command_run, command_check, command_bench, command_emit;
+
+// Each prints an error and returns its status.
+FbStatus command_fail(const FbError *error);
+FbStatus command_error(FbStatus status, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+
+// Reads and checks a program, and prints its diagnostics. `*graph` is set if the status is FB_OK.
+FbStatus command_check_file(const char *path, FbClass required, Graph **graph);
+
+#endif

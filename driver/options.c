@@ -1,0 +1,160 @@
+// One table gives each option's name and its line in --help. Options may stand anywhere among the other arguments, as
+// `--name value` or `--name=value`, until a bare `--`; a later one overrides an earlier one. Those that a compiled
+// program also takes are parsed by the runtime.
+#include "driver/options.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <string.h>
+
+enum { MAX_LANES = 1024 };
+
+typedef struct {
+    Option option;
+    const char *name, *value, *help;
+} OptionInfo;
+
+static const OptionInfo table[] = {
+    {OPTION_REQUIRE, "--require", "CLASS", "demand replay or exact of every output and assert"},
+    {OPTION_BACKEND, "--backend", "NAME", "cpu (the default), ref (the reference interpreter) or auto"},
+    {OPTION_WORKERS, "--workers", "N", "threads; by default $FLOATYBOAT_WORKERS, or the usable cores"},
+    {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
+    {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
+    {OPTION_LANES, "--lanes", "N", "with --backend ref: the accumulators of a free sum; 1 by default"},
+    {OPTION_FORMAT, "--format", "FORMAT", "text (the default), json, csv or hex"},
+    {OPTION_TIMING_FORMAT, "--format", "FORMAT", "text (the default) or json"},
+    {OPTION_OUT, "--out", "DIR", "write each output as DIR/NAME.npy instead of printing it"},
+    {OPTION_REPORT, "--report", "PATH", "write JSON on what really ran"},
+    {OPTION_STAGE, "--stage", "STAGE", "with ir: only the checked `graph`, the `fused` one or the `kernels`"},
+    {OPTION_OUTPUT, "-o", "PATH", "write to PATH instead of printing"},
+};
+
+void options_describe(unsigned accepted, FILE *stream) {
+    for (int i = 0; i < COUNT_OF(table); i++) {
+        if (!(table[i].option & accepted)) continue;
+        fprintf(stream, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value), table[i].help);
+    }
+    fprintf(stream, "  %-17s%s\n", "-h, --help", "show this help");
+}
+
+int options_choose(const char *what, const char *word, const char *const *choices, int count, FbError *error) {
+    Text list = {0};
+    for (int i = 0; i < count; i++) {
+        if (strcmp(word, choices[i]) == 0) return i;
+        text_print(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", choices[i]);
+    }
+    fb_error(error, FB_USAGE, "%s must be %s, not `%s`", what, text_string(&list), fb_show_string(word).text);
+    const char *closest = closest_word(word, choices, count);
+    if (closest) fb_error_note(error, "help: did you mean `%s`?", closest);
+    return -1;
+}
+
+static bool set_backend(Options *options, const char *value, FbError *error) {
+    static const char *const lacking[] = {"c", "cuda", "vulkan"};
+    for (int i = 0; i < COUNT_OF(lacking); i++) {
+        if (strcmp(value, lacking[i]) != 0) continue;
+        return fb_error(error, FB_USAGE, "this build lacks the `%s` back end; it has cpu and ref", value);
+    }
+    // `auto` is the fastest back end that can run, and `cpu` always can.
+    static const char *const names[] = {"cpu", "ref", "auto"};
+    static const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_CPU};
+    int choice = options_choose("--backend", value, names, COUNT_OF(names), error);
+    if (choice >= 0) options->backend.kind = kinds[choice];
+    return choice >= 0;
+}
+
+static bool set_required(Options *options, const char *value, FbError *error) {
+    static const char *const names[] = {"replay", "exact"};
+    int choice = options_choose("--require", value, names, COUNT_OF(names), error);
+    options->required = choice == 0 ? FB_CLASS_REPLAY : FB_CLASS_EXACT;
+    return choice >= 0;
+}
+
+static bool set_timing_format(Options *options, const char *value, FbError *error) {
+    static const char *const names[] = {"text", "json"};
+    int choice = options_choose("--format", value, names, COUNT_OF(names), error);
+    options->run.format = choice == 0 ? FB_FORMAT_TEXT : FB_FORMAT_JSON;
+    return choice >= 0;
+}
+
+static bool set_stage(Options *options, const char *value, FbError *error) {
+    static const char *const names[] = {"graph", "fused", "kernels"};
+    static const Stage stages[] = {STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS};
+    int choice = options_choose("--stage", value, names, COUNT_OF(names), error);
+    if (choice >= 0) options->stage = stages[choice];
+    return choice >= 0;
+}
+
+static bool set_lanes(Options *options, const char *value, FbError *error) {
+    int64_t lanes = 0;
+    if (!fb_option_count("--lanes", value, MAX_LANES, &lanes, error)) return false;
+    options->backend.lanes = (int)lanes;
+    return true;
+}
+
+// Takes the option at argv[*index], and leaves *index at the last argument that it used.
+static bool take(Options *options, const OptionInfo *info, int argc, char *const *argv, int *index, FbError *error) {
+    int start = *index;
+    const char *value = NULL;
+    if (fb_option_value(info->name, argc, argv, index, &value, error) != FB_MATCH_TAKEN) return false;
+    switch (info->option) {
+    case OPTION_REQUIRE: return set_required(options, value, error);
+    case OPTION_BACKEND: return set_backend(options, value, error);
+    case OPTION_CPU: options->backend.cpu = value; return true;
+    case OPTION_LANES: return set_lanes(options, value, error);
+    case OPTION_TIMING_FORMAT: return set_timing_format(options, value, error);
+    case OPTION_STAGE: return set_stage(options, value, error);
+    case OPTION_OUTPUT: options->output = value; return true;
+    case OPTION_WORKERS:
+    case OPTION_GRAIN:
+    case OPTION_FORMAT:
+    case OPTION_OUT:
+    case OPTION_REPORT: return fb_options_parse(&options->run, argc, argv, &start, error) == FB_MATCH_TAKEN;
+    }
+    BUG("no option %d", info->option);
+}
+
+static const OptionInfo *find(const char *command, unsigned accepted, const char *argument, FbError *error) {
+    const char *name = intern(argument, strcspn(argument, "="));
+    const char *names[COUNT_OF(table)];
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(table); i++) {
+        if (!(table[i].option & accepted)) continue;
+        if (strcmp(name, table[i].name) == 0) return &table[i];
+        names[count++] = table[i].name;
+    }
+    fb_error(error, FB_USAGE, "`%s` has no option `%s`", command, fb_show_string(name).text);
+    const char *closest = closest_word(name, names, count);
+    if (closest) {
+        fb_error_note(error, "help: did you mean `%s`?", closest);
+    } else {
+        fb_error_note(error, "help: `floatyboat %s --help` lists its options", command);
+    }
+    return NULL;
+}
+
+bool options_parse(Options *options, const char *command, unsigned accepted, int argc, char *const *argv,
+                   FbError *error) {
+    *options = (Options){0};
+    bool only_words = false;
+    for (int i = 0; i < argc; i++) {
+        if (only_words || argv[i][0] != '-' || argv[i][1] == '\0') {
+            PUSH(options->words, argv[i]);
+        } else if (strcmp(argv[i], "--") == 0) {
+            only_words = true;
+        } else {
+            const OptionInfo *info = find(command, accepted, argv[i], error);
+            if (!info || !take(options, info, argc, argv, &i, error)) return false;
+        }
+    }
+
+    bool is_ref = options->backend.kind == BACKEND_REF;
+    if (options->backend.lanes && !is_ref) {
+        fb_error(error, FB_USAGE, "--lanes needs --backend ref");
+        return fb_error_note(error, "help: on the cpu back end, the vector width follows --cpu");
+    }
+    // The reference models a schedule, so the machine that it runs on must not choose one.
+    if (is_ref && options->run.workers == 0) options->run.workers = 1;
+    return true;
+}

@@ -1,0 +1,67 @@
+// The whole compiler as a list of calls. Each stage's result is verified before the next reads it, in every build, so
+// that a fault of the compiler is reported as one, with the stage's name, and does not become a wrong answer.
+#include "driver/pipeline.h"
+
+#include "frontend/parse.h"
+#include "ir/lower/lower.h"
+#include "ir/passes/passes.h"
+#include "ir/ref/ref.h"
+#include "support/memory.h"
+#include "typecheck/classes.h"
+#include "typecheck/elaborate.h"
+
+static Graph *verified(Graph *graph, const char *stage) {
+    graph_verify(graph, stage);
+    return graph;
+}
+
+Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass required) {
+    Module *module = parse(diagnostics, source);
+    if (!module) return NULL;
+    Elaboration graphs = elaborate(diagnostics, module, required);
+    if (has_errors(diagnostics)) return NULL;
+
+    check_classes(diagnostics, verified(graphs.program, "elaborate"));
+    for (int i = 0; i < graphs.trials.count; i++) {
+        check_classes(diagnostics, verified(graphs.trials.items[i], "elaborate"));
+    }
+    return has_errors(diagnostics) ? NULL : graphs.program;
+}
+
+Graph *pipeline_optimise(const Graph *checked) {
+    Graph *graph = verified(simplify(checked), "simplify");
+    graph = verified(hoist(graph), "hoist");
+    graph = verified(fuse(graph), "fuse");
+    return graph;
+}
+
+Unit *pipeline_lower(const Graph *fused, const Machine *machine) {
+    Unit *unit = lower(fused, machine_target(machine));
+    unit_verify(unit);
+    return unit;
+}
+
+const char *backend_name(BackendKind kind) {
+    static const char *const names[] = {[BACKEND_CPU] = "cpu", [BACKEND_REF] = "ref"};
+    return names[kind];
+}
+
+bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbError *error) {
+    *loaded = (Loaded){0};
+    switch (backend.kind) {
+    case BACKEND_REF: loaded->program = ref_program(checked, backend.lanes ? backend.lanes : 1); return true;
+    case BACKEND_CPU: {
+        const char *reason = NULL;
+        loaded->machine = machine_new(backend.cpu, true, &reason);
+        if (!loaded->machine) return fb_error(error, FB_USAGE, "%s", reason);
+        loaded->program = machine_load(loaded->machine, pipeline_lower(pipeline_optimise(checked), loaded->machine));
+        return true;
+    }
+    }
+    BUG("no back end %d", backend.kind);
+}
+
+void pipeline_unload(Loaded *loaded) {
+    if (loaded->machine) machine_free(loaded->machine);
+    *loaded = (Loaded){0};
+}

@@ -1,0 +1,40 @@
+// The way from source text to a program that can run. It prints nothing and never exits, so tests may call it in
+// process, inside run_with_collector().
+#ifndef FB_DRIVER_PIPELINE_H
+#define FB_DRIVER_PIPELINE_H
+
+#include "codegen/llvm.h"
+#include "ir/graph.h"
+#include "runtime/error.h"
+#include "support/diagnostics.h"
+
+// The checked graph, with its orders chosen, or NULL if errors were reported. `required` is the class of --require.
+Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass required);
+
+// The fused graph. The checked one is left as it was.
+Graph *pipeline_optimise(const Graph *checked);
+
+Unit *pipeline_lower(const Graph *fused, const Machine *machine);
+
+typedef enum { BACKEND_CPU, BACKEND_REF } BackendKind;
+
+// A zeroed one is the `cpu` back end on this processor.
+typedef struct {
+    BackendKind kind;
+    const char *cpu; // LLVM's name for the processor, or NULL
+    int lanes;       // of the reference's schedule model; 0 stands for 1
+} Backend;
+
+const char *backend_name(BackendKind kind);
+
+// Holds collected memory, so it must itself be on the stack or in collected memory.
+typedef struct {
+    FbProgram program;
+    Machine *machine; // owns the code; NULL for the reference
+} Loaded;
+
+// Readies a checked graph for runtime/run.h, until pipeline_unload(). Fails only if the back end cannot run here.
+bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbError *error);
+void pipeline_unload(Loaded *loaded);
+
+#endif

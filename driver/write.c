@@ -1,0 +1,60 @@
+// A file is written under a temporary name beside its place, and then renamed. A link is followed first, so that it
+// stays a link. A device or a pipe, such as /dev/null, must not be replaced, and is written in place.
+#include "driver/write.h"
+
+#include "support/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(FbError *error, FbStatus status, const char *path) {
+    return fb_error(error, status, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool write_and_close(FILE *file, const char *text) {
+    bool written = fputs(text, file) >= 0;
+    return fclose(file) == 0 && written;
+}
+
+// Not mkstemp, whose files ignore the umask and are private.
+static FILE *create_beside(const char *path, const char **temporary) {
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)(slash + 1 - path) : 0;
+    for (int attempt = 0;; attempt++) {
+        *temporary = format("%.*s.floatyboat-%d-%d.tmp", folder_length, path, (int)getpid(), attempt);
+        FILE *file = fopen(*temporary, "wxe");
+        if (file || errno != EEXIST) return file;
+    }
+}
+
+bool write_file(const char *path, const char *text, FbError *error) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        FILE *file = fopen(path, "we");
+        if (!file) return cannot_write(error, FB_USAGE, path);
+        return write_and_close(file, text) || cannot_write(error, FB_RUN_FAILED, path);
+    }
+
+    char resolved[PATH_MAX];
+    const char *place = realpath(path, resolved) ? resolved : path;
+    const char *temporary = NULL;
+    FILE *file = create_beside(place, &temporary);
+    if (!file) return cannot_write(error, FB_USAGE, path);
+    if (exists) fchmod(fileno(file), old.st_mode & 0777);
+    if (write_and_close(file, text) && rename(temporary, place) == 0) return true;
+    cannot_write(error, FB_RUN_FAILED, path);
+    unlink(temporary);
+    return false;
+}
+
+bool is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    if (stat(path, &a) != 0 || stat(other, &b) != 0) return false;
+    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
