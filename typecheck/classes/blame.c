@@ -1,0 +1,85 @@
+// Step 3: find the demands to report, and what each is blamed on. A search runs forward from the origins of each kind
+// of weakness and halts at the first demands that are stronger than they are. Those are the faults; a demand that fails
+// only through one of them is never reached, even round a loop. The search's own trail is the path shown to the user.
+//
+// The searches share what they have visited. That loses nothing: they run weakest first, so all that lies beyond a
+// visited vertex, as far as the faults, has been visited already.
+#include "typecheck/classes/analysis.h"
+
+static Weakness weakness_of(const Analysis *analysis, int origin) {
+    if (analysis->graph->nodes[origin]->op == OP_WORKERS) return WEAKNESS_WORKERS;
+    Order order = chosen_order(analysis, origin);
+    if (order == ORDER_FREE) return paths_disagree(analysis, origin) ? WEAKNESS_DISAGREEMENT : WEAKNESS_FREE;
+    return order == ORDER_TREE ? WEAKNESS_TREE : WEAKNESS_NONE;
+}
+
+typedef struct {
+    const Analysis *analysis;
+    FbClass class; // of the origins that the search runs from
+} Front;
+
+static bool demands_more(const void *context, int vertex) {
+    const Front *front = context;
+    return front->analysis->written[vertex] > front->class;
+}
+
+void blame(Analysis *analysis) {
+    const Dependencies *graph = analysis->graph;
+    Front front = {.analysis = analysis};
+    Search search = search_new(graph, &graph->readers);
+    search.halts = demands_more;
+    search.context = &front;
+
+    analysis->faults = (Vertices){0};
+    for (Weakness weakness = WEAKNESS_WORKERS; weakness < WEAKNESS_NONE; weakness++) {
+        Vertices origins = {0};
+        for (int i = 0; i < graph->origins.count; i++)
+            if (weakness_of(analysis, graph->origins.items[i]) == weakness) PUSH(origins, graph->origins.items[i]);
+
+        front.class = weakness == WEAKNESS_TREE ? FB_CLASS_REPLAY : FB_CLASS_APPROX;
+        Vertices reached = search_from(&search, origins);
+        for (int i = 0; i < reached.count; i++)
+            if (demands_more(&front, reached.items[i])) PUSH(analysis->faults, reached.items[i]);
+    }
+    analysis->cause = search.came_from;
+}
+
+static Vertices path_to(const Analysis *analysis, int vertex) {
+    Vertices path = {0};
+    PUSH(path, vertex);
+    while (analysis->cause[LAST(path)] != LAST(path)) PUSH(path, analysis->cause[LAST(path)]);
+    for (int low = 0, high = path.count - 1; low < high; low++, high--) {
+        int swapped = path.items[low];
+        path.items[low] = path.items[high];
+        path.items[high] = swapped;
+    }
+    return path;
+}
+
+static int find_barrier(const Analysis *analysis, Vertices path) {
+    for (int i = 0; i < path.count - 1; i++)
+        if (is_stop(analysis, path.items[i])) return path.items[i];
+    return NO_VERTEX;
+}
+
+// The weakest asker that wants something else than the fault's own path does. Where all paths agree and yet no barrier
+// hides the demand, the demand's path is one that does not count, and this finds one that does.
+static int find_rival(const Analysis *analysis, const Fault *fault) {
+    if (fault->weakness == WEAKNESS_WORKERS) return NO_VERTEX;
+    if (fault->weakness != WEAKNESS_DISAGREEMENT && fault->barrier != NO_VERTEX) return NO_VERTEX;
+
+    FbClass own = analysis->written[fault->barrier == NO_VERTEX ? fault->demand : fault->barrier];
+    const Asks *asks = &analysis->asks[fault->origin];
+    for (FbClass class = FB_CLASS_APPROX; class <= FB_CLASS_EXACT; class ++)
+        if (class != own && asks->asker[class] != NO_VERTEX) return asks->asker[class];
+    return NO_VERTEX;
+}
+
+Fault trace_fault(const Analysis *analysis, int demand) {
+    Fault fault = {.demand = demand, .path = path_to(analysis, demand)};
+    fault.origin = fault.path.items[0];
+    fault.weakness = weakness_of(analysis, fault.origin);
+    fault.barrier = find_barrier(analysis, fault.path);
+    fault.rival = find_rival(analysis, &fault);
+    return fault;
+}

@@ -1,0 +1,205 @@
+// The wording of `escape` and `poison`. An error is one story in up to four labels, which are shown in source order:
+//
+//     stats.fb:4:1: error[escape]: `spread` must be replay, but it depends on a free sum
+//       3 | centre := sum(x) / n
+//         |           ^^^^^^ the origin: what is too weak, and why
+//       4 | replay spread := sum((x - centre) ** 2) / n
+//         | ^^^^^^ the demand, and the names on the way to it
+//       5 | output centre, spread
+//         |        ^^^^^^ the rival, the barrier or both: why the origin was not healed
+//     help: the remedy
+#include "typecheck/classes/message.h"
+
+#include "support/text.h"
+#include "typecheck/classes/spelling.h"
+
+#include <string.h>
+
+enum {
+    CHAIN_END = 3,    // a long chain of names shows so many at each end
+    PLACES_SHOWN = 4, // of a remedy's
+};
+
+typedef struct {
+    const Analysis *analysis;
+    const Fault *fault;
+    const Binding *demand;
+    const Node *origin;
+    Diagnostic *diagnostic;
+} Story;
+
+static const Binding *binding_of(const Story *story, int vertex) { return binding_at(story->analysis->graph, vertex); }
+
+static const char *operation_noun(const Node *operation) {
+    return operation->compound->reduction == REDUCE_PRODUCT ? "product" : "sum";
+}
+
+// The span of an operation inside the prelude is the user's call, which may not look like a sum at all.
+static const char *operation_phrase(const Node *operation) {
+    const char *callee = callee_name(operation->span);
+    if (!callee || strcmp(callee, "sum") == 0 || strcmp(callee, "prod") == 0) return NULL;
+    return format("the %s in `%s`", operation_noun(operation), callee);
+}
+
+static const char *subject(const Binding *binding) {
+    switch (binding->kind) {
+    case BINDING_DECLARATION: return format("`%s`", binding->name);
+    case BINDING_PARAMETER: return format("the argument for `%s`", binding->name);
+    case BINDING_RESULT: return format("the result of `%s`", binding->name);
+    case BINDING_OUTPUT: return format("the output `%s`", binding->name);
+    case BINDING_ASSERT: return "this assert";
+    }
+    return NULL;
+}
+
+static const char *weak_thing(const Story *story) {
+    switch (story->fault->weakness) {
+    case WEAKNESS_WORKERS: return "`workers()`";
+    case WEAKNESS_DISAGREEMENT:
+    case WEAKNESS_FREE: return format("a free %s", operation_noun(story->origin));
+    case WEAKNESS_TREE: return format("a %s in the tree order", operation_noun(story->origin));
+    case WEAKNESS_NONE: break;
+    }
+    return NULL;
+}
+
+static const char *origin_label(const Story *story) {
+    if (story->fault->weakness == WEAKNESS_WORKERS) return "this changes with `--workers` and with the machine";
+    const char *noun = operation_noun(story->origin), *phrase = operation_phrase(story->origin);
+    if (story->fault->weakness == WEAKNESS_TREE)
+        return format("%s pairs neighbours instead of running from left to right",
+                      phrase ? phrase : format("this %s", noun));
+    if (phrase) return format("the grouping of %s follows the worker count", phrase);
+    return format("this %s's grouping follows the worker count", noun);
+}
+
+// A name that the path passes several times in a row, as a var or as a declaration and its output, is given once.
+static const char *chain_text(const Story *story) {
+    VECTOR(const char *) names = {0};
+    for (int i = 0; i < story->fault->path.count; i++) {
+        const Binding *binding = binding_of(story, story->fault->path.items[i]);
+        if (!binding || binding->kind == BINDING_ASSERT) continue;
+        if (!names.count || strcmp(LAST(names), binding->name) != 0) PUSH(names, binding->name);
+    }
+    if (names.count < (story->demand->kind == BINDING_ASSERT ? 1 : 2)) return "";
+
+    Text text = {0};
+    int hidden = names.count - 2 * CHAIN_END;
+    for (int i = 0; i < names.count; i++) {
+        text_print(&text, "%s", i ? " -> " : ", through ");
+        if (i == CHAIN_END && hidden > 1) {
+            text_print(&text, "(%d more)", hidden);
+            i += hidden - 1;
+        } else {
+            text_print(&text, "%s", names.items[i]);
+        }
+    }
+    return text_string(&text);
+}
+
+static void label_demand(const Story *story) {
+    const Binding *demand = story->demand;
+    const char *class = fb_class_name(demand->class), *chain = chain_text(story);
+    if (demand->is_required) {
+        diagnostic_label(story->diagnostic, demand->demand, "demanded by `--require %s`%s", class, chain);
+    } else if (demand->kind == BINDING_PARAMETER) {
+        diagnostic_label(story->diagnostic, demand->demand, "passed here%s", chain);
+        diagnostic_label(story->diagnostic, demand->name_span, "`%s` is declared %s", demand->name, class);
+    } else if (demand->is_var) {
+        diagnostic_label(story->diagnostic, demand->demand, "demanded here of every value of `%s`%s", demand->name,
+                         chain);
+    } else {
+        diagnostic_label(story->diagnostic, demand->demand, "demanded here%s", chain);
+    }
+}
+
+static void label_barrier(const Story *story) {
+    const Binding *barrier = binding_of(story, story->fault->barrier);
+    diagnostic_label(story->diagnostic, barrier->demand, "`%s` is only %s, and no later demand reaches back past it",
+                     barrier->name, fb_class_name(barrier->class));
+}
+
+static bool is_on_path(const Story *story, const Binding *output) {
+    for (int i = 0; i < story->fault->path.count; i++) {
+        const Binding *binding = binding_of(story, story->fault->path.items[i]);
+        if (binding && binding->kind == BINDING_DECLARATION && strcmp(binding->name, output->name) == 0) return true;
+    }
+    return false;
+}
+
+static void label_rival(const Story *story) {
+    const Binding *rival = binding_of(story, story->fault->rival);
+    const char *noun = operation_noun(story->origin), *class = fb_class_name(rival->class);
+    const char *reading = NULL;
+    if (rival->is_required)
+        reading = format("`--require` asks for %s here", class);
+    else if (rival->class != FB_CLASS_NONE)
+        reading = format("%s also reads it and asks for %s", subject(rival), class);
+    else if (!takes_a_class(rival))
+        reading = format("it also reaches the result of `%s` with no class", rival->name);
+    else if (is_on_path(story, rival))
+        reading = format("`%s` also leaves here with no class", rival->name);
+    else
+        reading = format("it also reaches `%s` with no class on the way", rival->name);
+
+    Span span = rival->class == FB_CLASS_NONE ? rival->name_span : rival->demand;
+    if (story->fault->weakness == WEAKNESS_DISAGREEMENT)
+        diagnostic_label(story->diagnostic, span, "%s, so the %s was not pinned for you", reading, noun);
+    else
+        diagnostic_label(story->diagnostic, span, "%s, which outranks a demand that leads to no output", reading);
+}
+
+static const char *line_text(const Story *story, Span span) {
+    int line = span_position(span).line;
+    if (span.source == story->demand->demand.source) return format("line %d", line);
+    return format("line %d of %s", line, span.source->path);
+}
+
+static const char *class_edit(const Story *story, const Binding *binding, const char *class) {
+    const char *line = line_text(story, binding->statement), *head = statement_head(binding);
+    FbClass present = leading_class(binding->statement);
+    if (present != FB_CLASS_NONE) return format("change `%s` to `%s` on %s", fb_class_name(present), class, line);
+    if (head) return format("write `%s %s` on %s", class, head, line);
+    return format("write `%s` before the %s on %s", class, binding->kind == BINDING_OUTPUT ? "`output`" : "declaration",
+                  line);
+}
+
+static const char *edit_text(const Story *story, const Remedy *remedy, int vertex) {
+    const Node *node = story->analysis->graph->nodes[vertex];
+    const char *class = fb_class_name(remedy->class);
+    if (remedy->kind == REMEDY_CLASS) return class_edit(story, node->name.binding, class);
+
+    const char *callee = callee_name(node->span), *line = line_text(story, node->span);
+    const char *call = callee ? format("the call of `%s`", callee) : format("the %s", operation_noun(node));
+    if (remedy->kind == REMEDY_DIAL) return format("add `order: \"oracle\"` to %s on %s", call, line);
+    return format("give %s on %s a declaration of its own, with the class `%s`", call, line, class);
+}
+
+static void add_help(const Story *story, const Remedy *remedy) {
+    Text text = {0};
+    if (remedy->kind == REMEDY_NONE) text_print(&text, "compute this without `workers()`");
+    int shown = remedy->places.count <= PLACES_SHOWN ? remedy->places.count : PLACES_SHOWN - 1;
+    for (int i = 0; i < shown; i++) {
+        const char *joint = i == 0 ? "" : i == remedy->places.count - 1 ? " and " : ", ";
+        text_print(&text, "%s%s", joint, edit_text(story, remedy, remedy->places.items[i]));
+    }
+    if (shown < remedy->places.count)
+        text_print(&text, " and likewise in %d more places", remedy->places.count - shown);
+    if (remedy->weaker != FB_CLASS_NONE)
+        text_print(&text, ", or weaken the demand to `%s`", fb_class_name(remedy->weaker));
+    diagnostic_help(story->diagnostic, "%s", text_string(&text));
+}
+
+void report_fault(Diagnostics *diagnostics, const Analysis *analysis, const Fault *fault, const Remedy *remedy) {
+    Story story = {.analysis = analysis, .fault = fault, .origin = analysis->graph->nodes[fault->origin]};
+    story.demand = binding_of(&story, fault->demand);
+    Code code = fault->weakness == WEAKNESS_DISAGREEMENT ? CODE_ESCAPE : CODE_POISON;
+    story.diagnostic = report(diagnostics, code, story.demand->demand, "%s must be %s, but it depends on %s",
+                              subject(story.demand), fb_class_name(story.demand->class), weak_thing(&story));
+
+    diagnostic_label(story.diagnostic, story.origin->span, "%s", origin_label(&story));
+    label_demand(&story);
+    if (fault->barrier != NO_VERTEX && fault->weakness != WEAKNESS_WORKERS) label_barrier(&story);
+    if (fault->rival != NO_VERTEX) label_rival(&story);
+    add_help(&story, remedy);
+}

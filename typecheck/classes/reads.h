@@ -1,0 +1,51 @@
+// The dependency graph that classes are checked on: which value reads which. A vertex is a node's id.
+#ifndef FB_TYPECHECK_CLASSES_READS_H
+#define FB_TYPECHECK_CLASSES_READS_H
+
+#include "ir/graph.h"
+
+enum { NO_VERTEX = -1 };
+
+typedef VECTOR(int) Vertices;
+
+// The edges from vertex `v` lead to targets[first[v]] up to targets[first[v + 1]].
+typedef struct {
+    int *first, *targets;
+} Edges;
+
+typedef struct {
+    int count;
+    Node **nodes; // NULL for an id that is no vertex, such as a constant's
+    Edges reads, readers;
+    Vertices origins; // where anything weaker than exact starts: order-sensitive operations and `workers()`
+    Vertices names;   // those with a binding, in the order of evaluation
+    Vertices endings; // where a path that nothing carries further ends: the conditions of asserts, and unused names
+} Dependencies;
+
+Dependencies *dependencies_of(const Graph *graph);
+
+// NULL unless the vertex is one of `names`.
+static inline const Binding *binding_at(const Dependencies *graph, int vertex) {
+    const Node *node = graph->nodes[vertex];
+    return node->op == OP_NAME ? node->name.binding : NULL;
+}
+
+// A breadth-first search, which may be resumed from further starts and never visits a vertex twice.
+typedef struct {
+    const Edges *edges;
+    int *came_from;                                 // NO_VERTEX until a vertex is visited; a start comes from itself
+    bool (*halts)(const void *context, int vertex); // visit it but go no further, unless it is a start; may be NULL
+    const void *context;
+} Search;
+
+Search search_new(const Dependencies *graph, const Edges *edges);
+
+// Returns the vertices that this call visited, the starts and then the nearest first.
+Vertices search_from(Search *search, Vertices starts);
+Vertices search_from_one(Search *search, int start);
+
+static inline bool search_has_visited(const Search *search, int vertex) {
+    return search->came_from[vertex] != NO_VERTEX;
+}
+
+#endif

@@ -1,0 +1,23 @@
+// What errors and remedies need from the program's text, where the graph does not say how a thing was written.
+#ifndef FB_TYPECHECK_CLASSES_SPELLING_H
+#define FB_TYPECHECK_CLASSES_SPELLING_H
+
+#include "ir/graph.h"
+
+// The order of the text: by file, and within one by position. Negative if `a` is first.
+int compare_spans(Span a, Span b);
+
+// The class that a statement starts with, or FB_CLASS_NONE.
+FbClass leading_class(Span statement);
+
+// A declaration or an `output`, before which the grammar allows a class. An input is neither, nor is the result of a
+// function that is checked on its own.
+bool takes_a_class(const Binding *binding);
+
+// The start of such a statement, as `total := ...` or `output a, b`; NULL if it is too long to quote.
+const char *statement_head(const Binding *binding);
+
+// The name that the text of a call starts with, or NULL if it is not that simple.
+const char *callee_name(Span call);
+
+#endif
