@@ -1,0 +1,43 @@
+// A run's memory. Only the host thread touches any of this. Private to the runtime.
+#ifndef FB_RUNTIME_BUFFER_H
+#define FB_RUNTIME_BUFFER_H
+
+#include "runtime/abi.h"
+
+// The run keeps one reference to each input's buffer, so that one is never written in place or reused.
+struct FbBuffer {
+    void *data;
+    int64_t bytes;
+    int64_t references;
+    int64_t capacity;
+    FbBuffer *next_spare;
+    FbBuffer *previous, *next; // among all of the heap's blocks
+    int32_t size_class;
+    int32_t offset; // of this header in its block
+};
+
+enum { FB_SIZE_CLASSES = 208 };
+
+typedef struct {
+    FbBuffer *spares;
+    int64_t last_used; // the heap's `blocks_made` at the last release
+} FbSizeClass;
+
+// All zeros is an empty heap.
+typedef struct {
+    FbBuffer *blocks;
+    int64_t held;  // the capacity of all blocks
+    int64_t spare; // of those that nobody holds
+    int64_t peak;  // the most that was in use when a block was made
+    int64_t blocks_made;
+    int64_t machine_memory; // 0 until it matters
+    FbSizeClass classes[FB_SIZE_CLASSES];
+} FbHeap;
+
+// Makes every buffer a spare, whoever holds it.
+void fb_heap_reclaim(FbHeap *heap);
+
+// Gives all memory back to the system, and leaves an empty heap.
+void fb_heap_clear(FbHeap *heap);
+
+#endif

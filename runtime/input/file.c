@@ -1,0 +1,134 @@
+// Opens an input file and chooses its reader. The first bytes decide rather than the name, since standard input has
+// none. Whatever has no signature and looks like text is a table.
+#include "runtime/input/file.h"
+
+#include "runtime/input/number.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FIRST_WINDOW = 256 << 10 };
+
+// A format with no reader is known so that it can be refused by name.
+typedef struct {
+    const char *signature;
+    const FbReader *reader;
+    const char *description;
+    const char *remedy;
+} Format;
+
+#define SAVE_AS_UTF8 "save it as UTF-8 (in Excel, as \"CSV UTF-8\")"
+#define SAVE_AS_TABLE "save the data as CSV or .npy"
+#define UNPACK "unpack it, or pipe it in as `-`"
+
+static const Format formats[] = {
+    {"\x93NUMPY", &fb_npy_reader, NULL, NULL},
+    {"\xff\xfe", NULL, "UTF-16 text", SAVE_AS_UTF8},
+    {"\xfe\xff", NULL, "UTF-16 text", SAVE_AS_UTF8},
+    {"PK\x03\x04", NULL, "a zip archive, such as .npz or .xlsx", SAVE_AS_TABLE},
+    {"\xd0\xcf\x11\xe0", NULL, "an Excel workbook", SAVE_AS_TABLE},
+    {"PAR1\x15", NULL, "Parquet", SAVE_AS_TABLE},
+    {"YUV4MPEG2 ", NULL, "Y4M video", "save each plane as .npy"},
+    {"\x1f\x8b", NULL, "compressed with gzip", UNPACK},
+    {"\x28\xb5\x2f\xfd", NULL, "compressed with zstd", UNPACK},
+};
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && fb_is_word(dot, strlen(dot), extension);
+}
+
+// A table may open with a bracket too, as in "[id],[price]".
+static bool is_json(const FbFile *file) {
+    const char *at = file->at + strspn(file->at, " \t\r\n");
+    if (at >= file->end || (*at != '{' && *at != '[')) return false;
+    return has_extension(file->path, ".json") || !fb_is_letter(at[1]);
+}
+
+static bool refuse(const FbFile *file, const char *description, const char *remedy, FbError *error) {
+    fb_error_in(error, file->name, 0, "this file is %s, which cannot be read", description);
+    return fb_error_note(error, "help: %s", remedy);
+}
+
+static bool choose_reader(FbFile *file, FbError *error) {
+    size_t size = (size_t)(file->end - file->at);
+    if (size == 0) return fb_error_in(error, file->name, 0, "the file is empty");
+    for (const Format *format = formats; format < formats + sizeof formats / sizeof *formats; format++) {
+        size_t length = strlen(format->signature);
+        if (size < length || memcmp(file->at, format->signature, length) != 0) continue;
+        file->reader = format->reader;
+        return format->reader || refuse(file, format->description, format->remedy, error);
+    }
+
+    if (has_extension(file->path, ".npy")) {
+        return fb_error_in(error, file->name, 0, "this is not a .npy file: it does not start with \\x93NUMPY");
+    }
+    if (memchr(file->at, '\0', size)) {
+        return refuse(file, "binary, or text in UTF-16 or UTF-32", "save it as CSV in UTF-8, or as .npy", error);
+    }
+    if (size >= 3 && memcmp(file->at, "\xef\xbb\xbf", 3) == 0) file->at += 3;
+    if (is_json(file)) return refuse(file, "JSON", SAVE_AS_TABLE, error);
+    file->reader = &fb_csv_reader;
+    return true;
+}
+
+bool fb_file_fill(FbFile *file, FbError *error) {
+    size_t used = file->window ? (size_t)(file->end - file->at) : 0;
+    if (used == file->window_size) {
+        size_t size = used == 0 ? FIRST_WINDOW : 2 * used;
+        char *window = realloc(file->window, size + FB_WINDOW_PADDING + 1);
+        if (!window) return fb_error_no_memory(error);
+        file->window = window;
+        file->window_size = size;
+    } else {
+        memmove(file->window, file->at, used);
+    }
+
+    int cause = 0;
+    while (used < file->window_size && !file->finished && cause == 0) {
+        ssize_t got = read(file->descriptor, file->window + used, file->window_size - used);
+        if (got < 0 && errno != EINTR) cause = errno;
+        if (got > 0) used += (size_t)got;
+        file->finished = got == 0;
+    }
+    file->at = file->window;
+    file->end = file->window + used;
+    memset(file->window + used, '\n', FB_WINDOW_PADDING);
+    file->window[used + FB_WINDOW_PADDING] = '\0';
+    return cause == 0 || fb_error_in(error, file->name, 0, "cannot read the file: %s", strerror(cause));
+}
+
+static bool start_reading(FbFile *file, const char *path, FbError *error) {
+    file->path = strdup(path);
+    if (!file->path) return fb_error_no_memory(error);
+    bool standard = strcmp(path, "-") == 0;
+    file->name = standard ? "<stdin>" : file->path;
+    file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0) return fb_error_in(error, file->name, 0, "cannot open the file: %s", strerror(errno));
+    return fb_file_fill(file, error) && choose_reader(file, error) && file->reader->open(file, error);
+}
+
+FbFile *fb_file_open(const char *path, FbError *error) {
+    FbFile *file = calloc(1, sizeof *file);
+    if (!file) {
+        fb_error_no_memory(error);
+        return NULL;
+    }
+    file->descriptor = -1;
+    if (start_reading(file, path, error)) return file;
+    fb_file_close(file);
+    return NULL;
+}
+
+void fb_file_close(FbFile *file) {
+    if (!file) return;
+    if (file->state) (file->reader->close ? file->reader->close : free)(file->state);
+    for (int i = 0; i < file->member_count; i++) free(file->members[i]);
+    if (file->descriptor >= 0) close(file->descriptor);
+    free(file->members);
+    free(file->window);
+    free(file->path);
+    free(file);
+}

@@ -1,0 +1,69 @@
+// An input file: a window on its bytes, and the reader that its first bytes chose.
+//
+// Reading has two steps. Opening learns the names of the members, such as a table's columns. Once the binder has
+// matched inputs to those, one call reads all that is wanted, so a file is passed over once and may be a pipe.
+#ifndef FB_RUNTIME_INPUT_FILE_H
+#define FB_RUNTIME_INPUT_FILE_H
+
+#include "runtime/input/value.h"
+
+typedef struct FbFile FbFile;
+
+enum { FB_WHOLE_FILE = -1 };
+
+typedef struct {
+    int member; // or FB_WHOLE_FILE
+    const FbInput *input;
+    FbValue *value; // the caller frees it, even after a failure
+} FbRequest;
+
+typedef struct {
+    bool (*open)(FbFile *file, FbError *error);
+    bool (*read)(FbFile *file, const FbRequest *requests, int count, FbError *error);
+    void (*close)(void *state); // NULL if `free` will do
+} FbReader;
+
+extern const FbReader fb_npy_reader, fb_csv_reader;
+
+enum { FB_WINDOW_PADDING = 8 };
+
+struct FbFile {
+    char *path;
+    const char *name; // for messages
+    int descriptor;
+
+    // The bytes from `at` to `end` are not yet used. FB_WINDOW_PADDING newlines follow, to stop a scan.
+    char *window;
+    size_t window_size;
+    const char *at, *end;
+    bool finished; // nothing comes after `end`
+
+    const FbReader *reader;
+    void *state;
+    char **members; // from malloc; none if the file is one array
+    int member_count;
+    const char *member_help; // why a member that one would expect may be missing, or NULL
+};
+
+// "-" is standard input.
+FbFile *fb_file_open(const char *path, FbError *error);
+void fb_file_close(FbFile *file); // takes NULL
+
+// Slides the window up to `at`, doubles it if it was full, and fills it. Pointers into it are then stale.
+bool fb_file_fill(FbFile *file, FbError *error);
+
+enum { FB_NO_MEMBER = -2, FB_SEVERAL_MEMBERS = -3 };
+
+// The member of that very name, else the one that matches when case and punctuation are ignored.
+int fb_member_find(const FbFile *file, const char *name);
+
+// Explains the FB_NO_MEMBER or FB_SEVERAL_MEMBERS that fb_member_find gave. Returns false.
+bool fb_member_error(const FbFile *file, const char *name, const char *input, FbError *error);
+
+// Adds a line that lists the members. Returns false.
+bool fb_members_note(const FbFile *file, FbError *error);
+
+// How many edits turn one name into the other, or -1 if they are too unlike for one to be a slip for the other.
+int fb_name_distance(const char *wanted, const char *candidate);
+
+#endif

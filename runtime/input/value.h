@@ -1,0 +1,51 @@
+// An input that owns its elements, and the two ways to make one that need no file.
+#ifndef FB_RUNTIME_INPUT_VALUE_H
+#define FB_RUNTIME_INPUT_VALUE_H
+
+#include "runtime/array.h"
+#include "runtime/bits.h"
+#include "runtime/error.h"
+#include "runtime/program.h"
+
+// All zeros is an input that was not given.
+typedef struct {
+    FbArray array;
+    void *memory; // from malloc, or a file's mapping
+    size_t size;
+    bool mapped;
+    int64_t count, capacity; // in elements, while they are being appended
+} FbValue;
+
+// Sets the type and rank, and makes room for `capacity` elements.
+bool fb_value_start(FbValue *value, const FbInput *input, int64_t capacity, FbError *error);
+bool fb_value_grow(FbValue *value, const FbInput *input, FbError *error);
+void fb_value_free(FbValue *value);
+
+static inline bool fb_value_append(FbValue *value, const FbInput *input, uint64_t bits, FbError *error) {
+    if (value->count == value->capacity && !fb_value_grow(value, input, error)) return false;
+    fb_bits_store(value->memory, input->type, value->count++, bits);
+    return true;
+}
+
+// "a scalar", "a vector", "a matrix", "an array of rank 3", ...
+const char *fb_rank_name(int rank);
+
+// Whether `text` is meant as a literal, rather than as a path.
+bool fb_is_literal(const char *text);
+bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbError *error);
+
+// Elements as a binary file stores them.
+typedef struct {
+    FbArray array; // whose data may have any alignment
+    bool half;     // the type says u16, and each element is an IEEE binary16
+    bool big_endian;
+    bool column_major;
+} FbStored;
+
+// Whether compiled code can read them where they lie.
+bool fb_stored_is_usable(const FbStored *stored, FbType type);
+
+// Copies them into `value` as the input's type, unless that would change one.
+bool fb_stored_convert(const FbStored *stored, const char *path, const FbInput *input, FbValue *value, FbError *error);
+
+#endif

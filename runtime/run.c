@@ -1,0 +1,140 @@
+// Executes a program: shows it the inputs as buffers, calls its entry in the default floating-point mode, and keeps
+// what it hands over as outputs.
+#include "runtime/machine.h"
+#include "runtime/task.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *error) {
+    FbOptions finished = *options;
+    if (!fb_options_finish(&finished, error)) return NULL;
+    if (finished.workers < 1 || finished.workers > FB_MAX_WORKERS || finished.grain < 0) {
+        fb_error(error, FB_USAGE, "a run needs 1 to %d workers and a grain that is not negative", FB_MAX_WORKERS);
+        return NULL;
+    }
+
+    FbRun *run = calloc(1, sizeof *run);
+    if (run) {
+        run->program = program;
+        run->workers = finished.workers;
+        run->grain = finished.grain;
+        run->input_buffers = calloc((size_t)program->input_count + 1, sizeof *run->input_buffers);
+        run->outputs = calloc((size_t)program->output_count + 1, sizeof *run->outputs);
+        if (run->input_buffers && run->outputs) return run;
+    }
+    fb_run_free(run);
+    fb_error_no_memory(error);
+    return NULL;
+}
+
+void fb_run_free(FbRun *run) {
+    if (!run) return;
+    fb_pool_free(run->pool);
+    fb_heap_clear(&run->heap);
+    free(run->input_buffers);
+    free(run->outputs);
+    free(run);
+}
+
+// A library's caller makes its own arrays, so they are not taken on trust.
+static bool check_input(const FbInput *input, const FbArray *array, FbError *error) {
+    if (!array->data) return input->has_default || fb_error(error, FB_USAGE, "input `%s` was not given", input->name);
+    if (array->type != input->type || array->rank != input->rank) {
+        return fb_error(error, FB_USAGE, "input `%s` must be %s of rank %d", input->name, fb_type_name(input->type),
+                        input->rank);
+    }
+    int64_t bytes = fb_type_size(array->type);
+    for (int axis = 0; axis < array->rank; axis++) {
+        int64_t length = array->lengths[axis];
+        if (length < 0 || length > FB_MAX_INPUT_LENGTH || __builtin_mul_overflow(bytes, length, &bytes)) {
+            return fb_error(error, FB_USAGE, "input `%s` cannot have length %" PRId64 " on axis %d", input->name,
+                            length, axis);
+        }
+    }
+    return true;
+}
+
+static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
+    static const alignas(64) uint64_t zero[8];
+    run->inputs = inputs;
+    for (int i = 0; i < run->program->input_count; i++) {
+        const FbInput *input = &run->program->inputs[i];
+        if (!check_input(input, &inputs[i], error)) return false;
+        run->input_buffers[i] = (FbBuffer){
+            .data = (void *)(inputs[i].data ? inputs[i].data : zero),
+            .bytes = inputs[i].data ? (int64_t)fb_array_bytes(&inputs[i]) : fb_type_size(input->type),
+            .references = 1,
+        };
+    }
+    return true;
+}
+
+bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
+    const FbProgram *program = run->program;
+    if (run->pool && fb_pool_is_inherited(run->pool)) {
+        fb_pool_free(run->pool);
+        run->pool = NULL;
+    }
+    fb_heap_reclaim(&run->heap);
+    for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
+    run->host = (FbTask){.run = run};
+    run->launches = 0;
+    run->seconds = 0;
+    if (!take_inputs(run, inputs, error)) return false;
+
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    int64_t start = fb_nanoseconds();
+    bool failed = program->entry(&run->host, program->context) != 0;
+    run->seconds = (double)(fb_nanoseconds() - start) / 1e9;
+    fesetenv(&callers);
+
+    for (int i = 0; i < program->output_count; i++) failed |= !run->outputs[i].data;
+    if (!failed) return true;
+
+    fb_failure_describe(&run->host.failure, program, error);
+    for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
+    fb_heap_clear(&run->heap);
+    return false;
+}
+
+const FbArray *fb_run_outputs(const FbRun *run) { return run->outputs; }
+
+FbReport fb_run_report(const FbRun *run) {
+    return (FbReport){.backend = "cpu",
+                      .device = "cpu",
+                      .workers = run->pool ? fb_pool_workers(run->pool) : run->workers,
+                      .ranks = 1,
+                      .host_kernels = run->launches,
+                      .seconds = run->seconds};
+}
+
+int64_t fb_input_given(FbTask *task, int64_t input) { return task->run->inputs[input].data != NULL; }
+
+int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis) {
+    return fb_input_given(task, input) ? task->run->inputs[input].lengths[axis] : 0;
+}
+
+FbBuffer *fb_input_buffer(FbTask *task, int64_t input) {
+    FbBuffer *buffer = &task->run->input_buffers[input];
+    fb_buffer_retain(task, buffer);
+    return buffer;
+}
+
+int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *lengths, int64_t canonical) {
+    const FbOutput *declared = &task->run->program->outputs[output];
+    FbArray array = {.type = declared->type, .rank = declared->rank};
+    for (int axis = 0; axis < array.rank; axis++) array.lengths[axis] = lengths[axis];
+
+    if (!canonical && fb_is_float(array.type)) {
+        buffer = fb_nans_make_canonical(task, buffer, array.type, fb_array_count(&array));
+        if (!buffer) return 1;
+    }
+    array.data = buffer->data;
+    task->run->outputs[output] = array;
+    return 0;
+}
