@@ -15,6 +15,8 @@
 
 #include <string.h>
 
+enum { NO_SITE = -1 };
+
 typedef struct {
     FbBuffer *buffer; // NULL once released
     char *data;
@@ -29,7 +31,6 @@ typedef union {
 typedef struct {
     const Graph *graph;
     const Block *top;
-    int *output_sites;
     int lanes;
 } Reference;
 
@@ -449,11 +450,11 @@ static bool enter(Interpreter *in, const Block *block) {
 
 // The program
 
-static bool deliver(Interpreter *in, int output, const Node *node, int site) {
+static bool deliver(Interpreter *in, int output, const Node *node) {
     int64_t lengths[FB_MAX_RANK] = {0};
     Array array;
     if (node->rank == 0) {
-        if (!array_new(in, &array, 1, fb_type_size(node->type), site)) return false;
+        if (!array_new(in, &array, 1, fb_type_size(node->type), NO_SITE)) return false;
         array_set(array, node->type, 0, scalar_of(in, node));
     } else {
         array = array_of(in, node);
@@ -474,7 +475,7 @@ static int32_t interpret(FbTask *task, const void *context) {
     if (!enter(&in, reference->top)) return 1;
     Nodes outputs = reference->graph->top->results;
     for (int i = 0; i < outputs.count; i++) {
-        if (!deliver(&in, i, outputs.items[i], reference->output_sites[i])) return 1;
+        if (!deliver(&in, i, outputs.items[i])) return 1;
     }
     leave(&in, reference->top);
     return 0;
@@ -483,10 +484,8 @@ static int32_t interpret(FbTask *task, const void *context) {
 FbProgram ref_program(const Graph *graph, int lanes) {
     REQUIRE(lanes >= 1);
     Sites sites = {0};
-    Nodes outputs = graph->top->results;
     Reference *reference = NEW(Reference);
-    *reference = (Reference){graph, plan_graph(graph, &sites), NEW_ARRAY(int, outputs.count), lanes};
-    for (int i = 0; i < outputs.count; i++) reference->output_sites[i] = site_of_memory(&sites, outputs.items[i]);
+    *reference = (Reference){graph, plan_graph(graph, &sites), lanes};
 
     FbProgram program = describe_program(graph, &sites);
     program.entry = interpret;
