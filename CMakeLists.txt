@@ -75,7 +75,22 @@ add_custom_command(OUTPUT ${GENERATED}/prelude/prelude.c
   DEPENDS ${prelude_files} cmake/embed_prelude.cmake VERBATIM)
 add_library(prelude STATIC ${GENERATED}/prelude/prelude.c)
 
+find_program(RE2C re2c REQUIRED)
+find_program(LEMON lemon REQUIRED)
+add_custom_command(OUTPUT ${GENERATED}/frontend/lexer.c
+  COMMAND ${RE2C} -W -Werror --no-generation-date -o ${GENERATED}/frontend/lexer.c
+          ${PROJECT_SOURCE_DIR}/frontend/lexer.re
+  DEPENDS frontend/lexer.re VERBATIM)
+# lemon fails on a conflict; run it without -q to see the states.
+add_custom_command(OUTPUT ${GENERATED}/frontend/parser.c BYPRODUCTS ${GENERATED}/frontend/parser.h
+  COMMAND ${LEMON} -q -d${GENERATED}/frontend ${PROJECT_SOURCE_DIR}/frontend/parser.y
+  DEPENDS frontend/parser.y VERBATIM)
+set_source_files_properties(${GENERATED}/frontend/parser.c PROPERTIES
+  COMPILE_DEFINITIONS NDEBUG # drops lemon's tracing and its globals
+  COMPILE_OPTIONS "-Wno-unused-parameter;-Wno-unused-variable;-Wno-missing-prototypes")
 add_layer(frontend support)
+target_sources(frontend PRIVATE ${GENERATED}/frontend/lexer.c ${GENERATED}/frontend/parser.c)
+target_include_directories(frontend PRIVATE ${GENERATED})
 
 add_layer(ir support floatyboat_runtime)
 add_layer(typecheck ir frontend prelude)

@@ -6,6 +6,7 @@
 #include "support/diagnostics.h"
 
 enum { MAX_SOURCE_BYTES = 16 << 20, MAX_NESTING = 256 };
+enum { MAX_ARMS = 1000 }; // conditions in one chain of `if` and `else if`
 
 // NULL, with errno set, if the file cannot be read. Reading stops just past MAX_SOURCE_BYTES.
 Source *source_read(const char *path);

@@ -126,7 +126,8 @@ typedef enum {
 // tree follows `binary.left` in a loop; every other depth is within MAX_NESTING.
 struct Expr {
     ExprKind kind;
-    Span span;
+    int depth; // levels of nesting within it; an `else if` is not one, so up to MAX_ARMS of them may chain
+    Span span; // with any parentheses round it
     union {
         uint64_t integer; // a minus sign is an EXPR_UNARY
         double real;

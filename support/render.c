@@ -92,6 +92,7 @@ static uint32_t step_back(Span line, uint32_t offset, int characters) {
 }
 
 static Span window_round(Span span) {
+    REQUIRE(span.source);
     Span line = span_line(span);
     if (step_forward(line, line.begin, WHOLE_LINE) == line.end) return line;
     uint32_t begin = step_back(line, clamp(span.begin, line), WINDOW_LEAD);
