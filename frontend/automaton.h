@@ -2,11 +2,11 @@
 #ifndef FB_FRONTEND_AUTOMATON_H
 #define FB_FRONTEND_AUTOMATON_H
 
-#include "frontend/build.h"
+#include "frontend/tree.h"
 
 typedef struct yyParser Automaton;
 
-Automaton *automaton_new(Builder *builder);
+Automaton *automaton_new(TreeBuilder *builder);
 
 // Whether a token of that kind could come next. It changes nothing.
 bool automaton_accepts(const Automaton *automaton, int kind);

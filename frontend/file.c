@@ -1,4 +1,4 @@
-// The loop that drives the parser: lexer.re -> layout.c -> parser.y -> build.c.
+// The loop that drives the parser: lexer.re -> layout.c -> parser.y -> tree.c.
 //
 // Each token is offered to the automaton before it is fed, so at a syntax error the automaton is still in the state
 // that knows what was expected. The error is explained, the statement is skipped, and parsing goes on.
@@ -14,7 +14,7 @@
 #include <string.h>
 
 typedef struct {
-    Builder builder;
+    TreeBuilder builder;
     Automaton *automaton;
     Layout *layout;
     uint32_t skipped_to; // the end of the text that recovery last passed over
@@ -78,7 +78,7 @@ static bool recover(Parser *parser, Token found) {
 }
 
 static void run_parser(Parser *parser) {
-    Builder *builder = &parser->builder;
+    TreeBuilder *builder = &parser->builder;
     while (!builder->is_stopped && !has_too_many_errors(builder->diagnostics)) {
         Token token = layout_peek(parser->layout);
         builder->latest = token.span;
@@ -88,7 +88,7 @@ static void run_parser(Parser *parser) {
         }
         automaton_feed(parser->automaton, token);
         if (token.kind == TOKEN_EOF) return;
-        if (!layout_take(parser->layout, token)) build_too_deep(builder, token.span);
+        if (!layout_take(parser->layout, token)) tree_too_deep(builder, token.span);
     }
 }
 
