@@ -1,0 +1,101 @@
+// The functions that are primitives of the graph, and the elementwise ones among them. The rest of the library is in
+// prelude/.
+#include "typecheck/elaborate/elaborator.h"
+
+static void expect_numbers(Elaborator *e, const Builtin *builtin, const Value *arguments, int count) {
+    for (int i = 0; i < count; i++) {
+        if (arguments[i].kind == VALUE_DATA && arguments[i].node->type != FB_BOOL) continue;
+        expect_data(e, arguments[i], format("an argument of `%s`", builtin->name));
+        refuse_bool(e, arguments[i], format("`%s`", builtin->name));
+    }
+}
+
+static BUILTIN(on_numbers) {
+    expect_numbers(e, builtin, arguments, count);
+    return map_operation(e, (Op)builtin->detail, mix_types(e, arguments, count), arguments);
+}
+
+static BUILTIN(on_floats) {
+    expect_numbers(e, builtin, arguments, count);
+    return map_operation(e, (Op)builtin->detail, mix_as_floats(e, arguments, count), arguments);
+}
+
+static BUILTIN(builtin_select) {
+    if (expect_data(e, arguments[0], "the condition of `select`")->type != FB_BOOL) {
+        FAIL(e, CODE_TYPE, arguments[0].span, "the condition of `%s` must be bool, but this is %s", builtin->name,
+             describe(arguments[0]));
+    }
+    return map_operation(e, OP_SELECT, mix_types(e, arguments + 1, count - 1), arguments);
+}
+
+static Value bitcast_element(Elaborator *e, const Value *elements, const void *type) {
+    return data(e, build_scalar(e->at.builder, OP_BITCAST, *(const FbType *)type, (Node *[3]){elements[0].node}));
+}
+
+// The bits of a NaN are whatever the processor made, so only the prelude may see them.
+static BUILTIN(builtin_raw_bits) {
+    expect_numbers(e, builtin, arguments, count);
+    FbType type = arguments[0].node->type == FB_F32 ? FB_U32 : FB_U64;
+    return map_elements(e, arguments, 1, bitcast_element, &type);
+}
+
+static BUILTIN(builtin_from_bits) {
+    expect_numbers(e, builtin, arguments, count);
+    Value bits = arguments[0].is_flexible ? coerce(e, arguments[0], FB_U64, "the bits of a float") : arguments[0];
+    if (bits.node->type != FB_U32 && bits.node->type != FB_U64)
+        FAIL(e, CODE_TYPE, bits.span, "`from_bits` needs u32 or u64, but this is %s", describe(bits));
+    FbType type = bits.node->type == FB_U32 ? FB_F32 : FB_F64;
+    return map_elements(e, &bits, 1, bitcast_element, &type);
+}
+
+static BUILTIN(builtin_workers) {
+    (void)builtin, (void)arguments, (void)count;
+    return data(e, build_workers(e->at.builder));
+}
+
+static const Builtin BUILTINS[] = {
+    {"_absent", NULL, {NULL}, 0, 0, false}, // the default of a prelude parameter that is only passed on
+    {"len", builtin_len, {"x", "axis"}, 1, 0, false},
+    {"_size", builtin_size, {"x"}, 1, 0, false},
+    {"zeros", builtin_filled, {"n"}, 1, 0, true},
+    {"ones", builtin_filled, {"n"}, 1, 1, true},
+    {"full", builtin_full, {"value", "n"}, 2, 0, true},
+    {"reshape", builtin_reshape, {"x", "n"}, 2, 0, true},
+    {"flatten", builtin_flatten, {"x"}, 1, 0, false},
+    {"transpose", builtin_transpose, {"x"}, 1, 0, false},
+    {"reverse", builtin_reverse, {"x"}, 1, 0, false},
+    {"concat", builtin_concat, {"a", "b"}, 2, 0, true},
+    {"abs", on_numbers, {"x"}, 1, OP_ABS, false},
+    {"minimum", on_numbers, {"a", "b"}, 2, OP_MIN, false},
+    {"maximum", on_numbers, {"a", "b"}, 2, OP_MAX, false},
+    {"sqrt", on_floats, {"x"}, 1, OP_SQRT, false},
+    {"fma", on_floats, {"a", "b", "c"}, 3, OP_FMA, false},
+    {"floor", on_floats, {"x"}, 1, OP_FLOOR, false},
+    {"ceil", on_floats, {"x"}, 1, OP_CEIL, false},
+    {"trunc", on_floats, {"x"}, 1, OP_TRUNC, false},
+    {"round", on_floats, {"x"}, 1, OP_ROUND, false},
+    {"select", builtin_select, {"c", "a", "b"}, 3, 0, false},
+    {"_raw_bits", builtin_raw_bits, {"x"}, 1, 0, false},
+    {"from_bits", builtin_from_bits, {"x"}, 1, 0, false},
+    {"sum", builtin_accumulate, {"x", "order"}, 1, REDUCE_SUM, false},
+    {"prod", builtin_accumulate, {"x", "order"}, 1, REDUCE_PRODUCT, false},
+    {"min", builtin_extreme, {"x"}, 1, REDUCE_MIN, false},
+    {"max", builtin_extreme, {"x"}, 1, REDUCE_MAX, false},
+    {"argmin", builtin_extreme, {"x"}, 1, REDUCE_ARGMIN, false},
+    {"argmax", builtin_extreme, {"x"}, 1, REDUCE_ARGMAX, false},
+    {"all", builtin_tally, {"x"}, 1, REDUCE_MIN, false},
+    {"any", builtin_tally, {"x"}, 1, REDUCE_MAX, false},
+    {"count", builtin_tally, {"x"}, 1, REDUCE_SUM, false},
+    {"workers", builtin_workers, {NULL}, 0, 0, false},
+};
+
+BuiltinNames builtin_names(void) {
+    const char **names = NEW_ARRAY(const char *, COUNT_OF(BUILTINS));
+    for (int i = 0; i < COUNT_OF(BUILTINS); i++) names[i] = BUILTINS[i].name;
+    return (BuiltinNames){names, COUNT_OF(BUILTINS)};
+}
+
+Value builtin_value(const Elaborator *e, int position) {
+    if (!BUILTINS[position].apply) return nothing(e);
+    return (Value){.kind = VALUE_BUILTIN, .span = here(e), .builtin = &BUILTINS[position]};
+}

@@ -1,0 +1,245 @@
+// Arrays made from their elements: comprehensions and literals.
+//
+// An element may itself be an array, whose lengths then become the result's inner lengths. Those must be known outside
+// the nest, so they are lifted out of it; one that really depends on the index makes the generate ragged, to be
+// checked as it runs.
+#include "typecheck/elaborate/elaborator.h"
+
+typedef struct {
+    const Nest *nest;
+    Map seen;
+    Nodes movers; // each after those that it reads
+    bool is_stuck;
+} Lift;
+
+static void find_movers(Node *node, void *context) {
+    Lift *lift = context;
+    node = producer_of(node);
+    if (lift->is_stuck || is_outside(node, lift->nest->levels[0]) || map_get(&lift->seen, node)) return;
+    map_put(&lift->seen, node, node);
+    lift->is_stuck = node->op == OP_PARAM || node->effects;
+    each_input(node, find_movers, lift);
+    PUSH(lift->movers, node);
+}
+
+// `length` as a node outside the nest, or NULL. Only work that cannot fail is moved, as the nest may be empty.
+static Node *lift_length(Elaborator *e, const Nest *nest, Node *length) {
+    Builder *builder = e->at.builder;
+    const Region *first = nest->levels[0];
+    if (!is_outside(length, first)) length = build_difference(builder, length, build_integer(builder, 0));
+
+    Lift lift = {.nest = nest};
+    find_movers(length, &lift);
+    if (lift.is_stuck) return NULL;
+    for (int i = 0; i < lift.movers.count; i++) node_move(lift.movers.items[i], first->parent);
+
+    // The check that keeps it from being negative stays inside, and does not run if the nest is empty.
+    bool is_checked_inside = builder->region->effects & EFFECT_FAILS;
+    return is_checked_inside ? build_binary(builder, OP_DISTANCE, build_integer(builder, 0), length) : length;
+}
+
+typedef struct {
+    Node *element;
+    Node *inner[FB_MAX_RANK]; // NULL where ragged
+} Part;
+
+static bool share_a_shape(const Part *parts, int count) {
+    for (int i = 0; i < count; i++) {
+        if (parts[i].element->rank != parts[0].element->rank) return false;
+        for (int axis = 0; axis < parts[i].element->rank; axis++)
+            if (!parts[i].inner[axis] || parts[i].inner[axis] != parts[0].inner[axis]) return false;
+    }
+    return true;
+}
+
+// Finishes a nest that has one level if it is ragged.
+static Value finish_parts(Elaborator *e, Nest *nest, Value element, Part *parts, int count) {
+    Builder *builder = e->at.builder;
+    Nodes yielded = {0};
+    for (int i = 0; i < count; i++) PUSH(yielded, parts[i].element);
+    for (int i = 0; i < count; i++)
+        for (int axis = 0; axis < parts[i].element->rank; axis++)
+            if (!parts[i].inner[axis]) PUSH(yielded, parts[i].element->shape[axis]);
+
+    Compound traits = {.ragged_count = yielded.count - count};
+    if (traits.ragged_count) {
+        traits.ragged = failure_here(e, "length",
+                                     "the result is not rectangular: element {0} has length {1}, but the "
+                                     "first has length {2}");
+    }
+    Node *generate = nest_finish(builder, nest, OP_GENERATE, yielded, NULL, &traits);
+
+    Value *leaves = NEW_ARRAY(Value, count);
+    for (int i = 0; i < count; i++) {
+        Node *shape[FB_MAX_RANK];
+        int rank = nest->depth + parts[i].element->rank;
+        for (int axis = 0; axis < rank; axis++)
+            shape[axis] =
+                axis < nest->depth ? unchecked(nest->levels[axis]->bound) : parts[i].inner[axis - nest->depth];
+        leaves[i] = data(e, build_result(builder, generate, parts[i].element->type, rank, shape));
+    }
+    for (int i = 0; i < count; i++) {
+        for (int axis = 0; axis < leaves[i].node->rank; axis++) {
+            Node **length = &leaves[i].node->shape[axis];
+            if (*length) continue;
+            *length = build_result(builder, generate, FB_I64, 0, NULL);
+            (*length)->low = 0;
+        }
+    }
+    return with_leaves(e, element, leaves);
+}
+
+// Makes the last level a generate of its own, inside the others.
+static Value collect_by_levels(Elaborator *e, Nest *nest, Value element) {
+    int last = --nest->depth;
+    Nest inner = {.depth = 1, .levels = {nest->levels[last]}, .indices = {nest->indices[last]}};
+    return collect(e, nest, collect(e, &inner, element));
+}
+
+Value collect(Elaborator *e, Nest *nest, Value element) {
+    if (nest->depth == 0) return element;
+    if (is_scalar(element)) return data(e, nest_generate(e->at.builder, nest, element.node));
+
+    Values leaves = leaves_of(e, element, "an element of an array");
+    Part *parts = NEW_ARRAY(Part, leaves.count);
+    bool is_ragged = false;
+    for (int i = 0; i < leaves.count; i++) {
+        Node *node = parts[i].element = leaves.items[i].node;
+        if (nest->depth + node->rank > FB_MAX_RANK)
+            FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+        for (int axis = 0; axis < node->rank; axis++) {
+            parts[i].inner[axis] = lift_length(e, nest, node->shape[axis]);
+            is_ragged |= !parts[i].inner[axis];
+        }
+    }
+    if (is_ragged && nest->depth > 1) return collect_by_levels(e, nest, element);
+
+    // Inner axes become levels where they can, so that the nest yields scalars and can be fused.
+    if (share_a_shape(parts, leaves.count)) {
+        enter_axes(e, nest, parts[0].inner, parts[0].element->rank);
+        for (int i = 0; i < leaves.count; i++) parts[i].element = read_aligned(e, parts[i].element, nest);
+    }
+    return finish_parts(e, nest, element, parts, leaves.count);
+}
+
+Walk evaluate_walk(Elaborator *e, const Expr *expr) {
+    if (expr->kind == EXPR_BINARY && expr->binary.which == OPERATOR_RANGE) {
+        Value from = evaluate(e, expr->binary.left);
+        return range_between(e, from, evaluate(e, expr->binary.right));
+    }
+    Walk walk = {.rows = evaluate(e, expr)};
+    if (is_scalar(walk.rows) && fb_is_integer(walk.rows.node->type)) {
+        diagnostic_help(complain(e, CODE_TYPE, walk.rows.span, "`in` walks an array, but this is an integer"),
+                        "count up to it with `0..n`");
+        abandon(e);
+    }
+    Values leaves = leaves_of(e, walk.rows, "what `in` walks");
+    for (int i = 0; i < leaves.count; i++) {
+        Node *length = expect_array(e, leaves.items[i], "what `in` walks")->shape[0];
+        walk.count = i ? agree(e, walk.count, length, "arrays walked together differ in length: {0} and {1}") : length;
+    }
+    return walk;
+}
+
+Value walk_element(Elaborator *e, const Walk *walk, Node *index) {
+    if (walk->start) return data(e, build_binary(e->at.builder, OP_ADD, walk->start, index));
+    Values leaves = leaves_of(e, walk->rows, "what `in` walks");
+    for (int i = 0; i < leaves.count; i++) leaves.items[i] = row_of(e, leaves.items[i], index);
+    return with_leaves(e, walk->rows, leaves.items);
+}
+
+static Value evaluate_clauses(Elaborator *e, const Expr *expr, int first) {
+    if (first == expr->comprehension.clauses.count) return evaluate(e, expr->comprehension.body);
+    if (first == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    const Clause *clause = &expr->comprehension.clauses.items[first];
+    Walk walk = evaluate_walk(e, clause->over);
+    Nest nest = {0};
+    bind_symbol(e, clause->name.symbol, walk_element(e, &walk, enter_level(e, &nest, walk.count)));
+    return collect(e, &nest, evaluate_clauses(e, expr, first + 1));
+}
+
+Value evaluate_comprehension(Elaborator *e, const Expr *expr) { return evaluate_clauses(e, expr, 0); }
+
+static Value literal_of_tuples(Elaborator *e, const Value *items, int count) {
+    Value tuple = tuple_of(e, items[0].parts.count);
+    Value *column = NEW_ARRAY(Value, count);
+    for (int part = 0; part < tuple.parts.count; part++) {
+        for (int i = 0; i < count; i++) column[i] = items[i].parts.items[part];
+        tuple.parts.items[part] = array_literal(e, column, count);
+    }
+    return tuple;
+}
+
+// Rows that are computed are written one by one over an array of zeros.
+static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const *shape) {
+    Builder *builder = e->at.builder;
+    int rank = rows[0].node->rank + 1;
+    Nest blank = {0};
+    enter_axes(e, &blank, shape, rank);
+    Node *array = nest_generate(builder, &blank, build_constant(builder, rows[0].node->type, (Scalar){0}));
+    for (int i = 0; i < count; i++) {
+        take_step(e);
+        Nest nest = {0};
+        enter_axes(e, &nest, shape + 1, rank - 1);
+        Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, rows[i].node, &nest), build_integer(builder, i)};
+        for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
+        array = nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + rank}, array,
+                            &(Compound){.is_distinct = true});
+    }
+    return array;
+}
+
+static Node *literal_of_rows(Elaborator *e, const Value *rows, int count) {
+    const Node *first = rows[0].node;
+    if (first->rank == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    Node *shape[FB_MAX_RANK] = {build_integer(e->at.builder, count)};
+    for (int axis = 0; axis < first->rank; axis++) shape[1 + axis] = first->shape[axis];
+
+    Nodes elements = {0};
+    bool is_written_out = true;
+    for (int i = 0; i < count; i++) {
+        Node *row = rows[i].node;
+        if (row->rank != first->rank) {
+            FAIL(e, CODE_SHAPE, rows[i].span, "this element is %s, but the first is %s", describe(rows[i]),
+                 describe(rows[0]));
+        }
+        for (int axis = 0; axis < row->rank; axis++)
+            shape[1 + axis] = agree(e, shape[1 + axis], row->shape[axis], "the rows' lengths differ: {0} and {1}");
+        if (row->rank == 0)
+            PUSH(elements, row);
+        else
+            is_written_out &= row->op == OP_LITERAL;
+        for (int k = 0; is_written_out && row->rank > 0 && k < row->operand_count; k++) {
+            take_step(e);
+            PUSH(elements, row->operands[k]);
+        }
+    }
+    if (!is_written_out) return stack_rows(e, rows, count, shape);
+    return build_literal(e->at.builder, first->type, first->rank + 1, shape, elements);
+}
+
+Value array_literal(Elaborator *e, const Value *items, int count) {
+    Mixed mixed = {FB_F64, true};
+    Node *array = NULL;
+    take_step(e);
+    for (int i = 0; i < count; i++) {
+        if (!same_structure(items[i], items[0])) {
+            FAIL(e, CODE_TYPE, items[i].span, "this element is %s, but the first is %s", describe(items[i]),
+                 describe(items[0]));
+        }
+    }
+    if (count == 0) {
+        array = build_literal(e->at.builder, FB_F64, 1, (Node *[]){build_integer(e->at.builder, 0)}, (Nodes){0});
+    } else if (items[0].kind == VALUE_TUPLE) {
+        return literal_of_tuples(e, items, count);
+    } else {
+        expect_data(e, items[0], "an element of an array");
+        mixed = mix_types(e, items, count);
+        Value *rows = NEW_ARRAY(Value, count);
+        for (int i = 0; i < count; i++) rows[i] = coerce(e, items[i], mixed.type, "this element");
+        array = literal_of_rows(e, rows, count);
+    }
+    Value value = data(e, array);
+    value.is_flexible = mixed.is_flexible;
+    return value;
+}

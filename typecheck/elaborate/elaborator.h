@@ -1,0 +1,302 @@
+// What the parts of the elaborator share.
+//
+// Elaboration runs the program at compile time with graph nodes in place of numbers: a call evaluates the function's
+// body again, tuples and functions exist only here, and a var is whichever node was last assigned to it.
+//
+// An error abandons its statement, by a jump to the nearest recovery point. The names that the statement declares stay
+// poisoned, and reading one abandons the reader silently, so one mistake gives one error.
+#ifndef FB_TYPECHECK_ELABORATE_ELABORATOR_H
+#define FB_TYPECHECK_ELABORATE_ELABORATOR_H
+
+#include "ir/bounds.h"
+#include "ir/build.h"
+#include "support/map.h"
+#include "support/memory.h"
+#include "support/text.h"
+#include "typecheck/elaborate.h"
+#include "typecheck/resolve.h"
+
+#include <setjmp.h>
+
+typedef struct Value Value;
+typedef struct Frame Frame;
+typedef struct Builtin Builtin;
+typedef struct Elaborator Elaborator;
+typedef VECTOR(Value) Values;
+
+typedef enum {
+    VALUE_POISONED,
+    VALUE_NOTHING, // of a block with no value, or an argument that was left out
+    VALUE_DATA,    // a scalar or an array
+    VALUE_TUPLE,
+    VALUE_STRING,
+    VALUE_TYPE,
+    VALUE_FUNCTION,
+    VALUE_BUILTIN,
+} ValueKind;
+
+struct Value {
+    ValueKind kind;
+    bool is_flexible;
+    bool is_static; // a bool from comparing types, which decides an `if` at compile time
+    signed char reduced_axis;
+    Span span;
+    union {
+        struct {
+            Node *node;
+            Node *reduced_from; // the array that lost `reduced_axis`, not its first, to make this one
+        };
+        Values parts;
+        const char *string;
+        FbType type;
+        struct {
+            const FunctionSyntax *function;
+            Frame *frame;
+        };
+        const Builtin *builtin;
+    };
+};
+
+typedef struct {
+    Value value;
+    const Graph *graph;     // that the value's nodes are in
+    const Region *region;   // where it was declared
+    const Binding *binding; // of a var
+} Slot;
+
+struct Frame {
+    Frame *parent;
+    int level;
+    Slot *slots;
+};
+
+typedef struct {
+    Slot *slot;
+    Value value;
+} Assignment;
+
+// Where the elaborator stands: what a call, a trial or an abandoned statement puts back.
+typedef struct {
+    Builder *builder;
+    Frame *frame;
+    Map *instances; // of scalar prelude functions in this graph
+    Map *imported;  // in a trial, the stand-in for each captured node
+    Span call;      // the innermost call of a user's function
+    int call_depth, depth;
+    jmp_buf *recover;
+} Place;
+
+struct Elaborator {
+    Diagnostics *diagnostics;
+    FbClass required;
+    Place at;
+    jmp_buf halt;
+    int64_t steps;
+    int trial_nodes;
+    int demand_count;
+    VECTOR(Assignment) undo; // earlier values of the vars assigned inside open branches and loops
+    Map prelude, modules, tried;
+    Elaboration result;
+};
+
+static inline Span here(const Elaborator *e) { return e->at.builder->span; }
+static inline bool is_array(Value value) { return value.kind == VALUE_DATA && value.node->rank > 0; }
+static inline bool is_scalar(Value value) { return value.kind == VALUE_DATA && value.node->rank == 0; }
+static inline Value data(const Elaborator *e, Node *node) {
+    return (Value){.kind = VALUE_DATA, .span = here(e), .node = node};
+}
+static inline Value nothing(const Elaborator *e) { return (Value){.kind = VALUE_NOTHING, .span = here(e)}; }
+
+// errors.c
+
+// A span inside the prelude stands for the user's expression that led there.
+Span user_span(const Elaborator *e, Span span);
+Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+_Noreturn void abandon(Elaborator *e);
+#define FAIL(e, ...) (complain(e, __VA_ARGS__), abandon(e))
+_Noreturn void unsupported(Elaborator *e, Span span, const char *what);
+_Noreturn void exceed(Elaborator *e, const char *message);
+
+// Runs `work`, and gives false if it was abandoned.
+bool attempt(Elaborator *e, void (*work)(Elaborator *e, const void *context), const void *context);
+
+// Counts one unit of work, and stops everything if a limit is passed.
+void take_step(Elaborator *e);
+
+const char *describe(Value value); // "an f64 array of rank 2"
+const Failure *failure_here(const Elaborator *e, const char *code, const char *message);
+
+// values.c
+
+Slot *slot_of(const Elaborator *e, const Symbol *symbol);
+Value read_symbol(Elaborator *e, const Symbol *symbol);
+void bind_symbol(Elaborator *e, const Symbol *symbol, Value value);
+void assign_slot(Elaborator *e, Slot *slot, Value value);
+void undo_assignments(Elaborator *e, int mark);
+
+// Puts name nodes on the parts of `value` that the class checker has to follow.
+Value apply_binding(Elaborator *e, const Binding *binding, Value value);
+const Binding *new_binding(Elaborator *e, Binding binding);
+
+Value tuple_of(const Elaborator *e, int count); // with its parts still to be filled
+Values leaves_of(Elaborator *e, Value value, const char *what);
+Value with_leaves(const Elaborator *e, Value like, const Value *leaves);
+bool same_structure(Value a, Value b);
+
+Node *expect_data(Elaborator *e, Value value, const char *what);
+Node *expect_array(Elaborator *e, Value value, const char *what);
+Node *expect_condition(Elaborator *e, Value value, const char *what);
+Node *expect_integer(Elaborator *e, Value value, const char *what); // a scalar, as an i64
+int expect_axis(Elaborator *e, Value value, int rank);
+
+// numbers.c
+
+typedef struct {
+    FbType type;
+    bool is_flexible;
+} Mixed;
+
+Mixed mix_types(Elaborator *e, const Value *values, int count);
+Mixed mix_as_floats(Elaborator *e, const Value *values, int count);
+void refuse_bool(Elaborator *e, Value value, const char *what);
+Value convert(Elaborator *e, Value value, FbType type);                  // as `f32(x)` does
+Value coerce(Elaborator *e, Value value, FbType type, const char *what); // as meeting that type does
+Value settle(Value value);                                               // no longer flexible
+
+// elementwise.c
+
+typedef Value ElementFunction(Elaborator *e, const Value *elements, const void *context);
+
+// Applies `function` to the elements of the arrays among `operands`, broadcast together; the rest pass through.
+Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunction *function, const void *context);
+
+// Applies a scalar operation elementwise, after coercing the operands to `mixed`.
+Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands);
+
+// Gives `length`, once it has been checked to equal `other`. `message` shows them as {0} and {1}.
+Node *agree(Elaborator *e, Node *length, Node *other, const char *message);
+
+Node *enter_level(Elaborator *e, Nest *nest, Node *extent);
+void enter_axes(Elaborator *e, Nest *nest, Node *const *extents, int count);
+Node *read_aligned(Elaborator *e, Node *array, const Nest *nest); // at the nest's last indices
+Value row_of(Elaborator *e, Value array, Node *index);
+
+// collect.c
+
+// Finishes `nest` as the array, or tuple of arrays, of `element`.
+Value collect(Elaborator *e, Nest *nest, Value element);
+Value array_literal(Elaborator *e, const Value *items, int count);
+Value evaluate_comprehension(Elaborator *e, const Expr *expr);
+
+// What a `for` or an `in` clause walks.
+typedef struct {
+    Node *count;
+    Node *start; // of a range, which is never made into an array; otherwise NULL
+    Value rows;
+} Walk;
+
+Walk evaluate_walk(Elaborator *e, const Expr *expr);
+Value walk_element(Elaborator *e, const Walk *walk, Node *index);
+
+// operators.c
+
+Value apply_unary(Elaborator *e, Operator which, Value operand);
+Value apply_binary(Elaborator *e, Operator which, Value left, Value right);
+Walk range_between(Elaborator *e, Value from, Value to);
+
+// indexing.c
+
+Value evaluate_index(Elaborator *e, const Expr *expr);
+void execute_update(Elaborator *e, const Statement *statement);
+
+// branches.c
+
+Value evaluate_if(Elaborator *e, const Expr *expr, bool wants_value);
+Value evaluate_logical(Elaborator *e, Operator which, Value left, const Expr *right);
+
+typedef Value ArmFunction(Elaborator *e, const void *context);
+
+// Elaborates both arms under `condition` and merges their values and the vars that they assign.
+Value branch(Elaborator *e, Node *condition, ArmFunction *then, ArmFunction *otherwise, const void *context);
+
+// loops.c
+
+void execute_for(Elaborator *e, const Statement *statement);
+void execute_while(Elaborator *e, const Statement *statement);
+
+// declared_types.c
+
+typedef struct {
+    const char *name; // "parameter `x` of `f`"
+    FbStatus status;  // of a length that turns out wrong
+} Subject;
+
+FbType element_type(Elaborator *e, const TypeSyntax *type);
+Node *required_length(Elaborator *e, const LengthSyntax *length);
+void bind_length(Elaborator *e, const LengthSyntax *length, Node *node);
+Node *check_length(Elaborator *e, const TypeSyntax *type, int axis, Node *actual, Subject subject);
+Value match_type(Elaborator *e, const TypeSyntax *type, Value value, Subject subject);
+
+// calls.c
+
+typedef struct {
+    Name name;
+    Value value;
+} Actual;
+typedef VECTOR(Actual) Actuals;
+
+Value evaluate_call(Elaborator *e, const Expr *expr);
+Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int count);
+
+// functions.c
+
+Value make_closure(Elaborator *e, const FunctionSyntax *function);
+Value apply_function(Elaborator *e, Value closure, const Value *arguments); // one for each parameter
+Value expand_function(Elaborator *e, Value closure, const Value *arguments);
+const char *function_name(const FunctionSyntax *function);
+Frame *frame_new(Frame *parent, int level, int slot_count);
+
+// trials.c
+
+void try_function(Elaborator *e, Value closure);
+Value import_capture(Elaborator *e, Value value, bool is_var);
+
+// builtins.c, shapes.c, reductions.c
+
+enum { BUILTIN_PARAMETERS = 3 };
+
+struct Builtin {
+    const char *name;
+    Value (*apply)(Elaborator *e, const Builtin *builtin, const Value *arguments, int count);
+    const char *parameters[BUILTIN_PARAMETERS];
+    int required;
+    int detail;       // an Op or a Reduction, for functions that share an `apply`
+    bool is_variadic; // the last parameter repeats
+};
+
+BuiltinNames builtin_names(void);
+Value builtin_value(const Elaborator *e, int position);
+
+#define BUILTIN(name) Value name(Elaborator *e, const Builtin *builtin, const Value *arguments, int count)
+BUILTIN(builtin_len);
+BUILTIN(builtin_size);
+BUILTIN(builtin_filled);
+BUILTIN(builtin_full);
+BUILTIN(builtin_reshape);
+BUILTIN(builtin_flatten);
+BUILTIN(builtin_transpose);
+BUILTIN(builtin_reverse);
+BUILTIN(builtin_concat);
+BUILTIN(builtin_accumulate);
+BUILTIN(builtin_extreme);
+BUILTIN(builtin_tally);
+
+// expressions.c, statements.c, inputs.c
+
+Value evaluate(Elaborator *e, const Expr *expr);
+void execute_all(Elaborator *e, Statements statements);
+void execute_input(Elaborator *e, const Statement *statement);
+void execute_import(Elaborator *e, const Module *module);
+
+#endif

@@ -1,0 +1,132 @@
+// Broadcasting: scalar work on arrays becomes a generate whose nest reads one element of each.
+#include "typecheck/elaborate/elaborator.h"
+
+#include <string.h>
+
+static const char *fill_in(const char *message, const Node *first, const Node *second) {
+    Text text = {0};
+    for (const char *at = message; *at; at++) {
+        if (strncmp(at, "{0}", 3) != 0 && strncmp(at, "{1}", 3) != 0) {
+            text_append(&text, at, 1);
+            continue;
+        }
+        text_print(&text, "%s", scalar_text((at[1] == '0' ? first : second)->constant, FB_I64));
+        at += 2;
+    }
+    return text_string(&text);
+}
+
+Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
+    Builder *builder = e->at.builder;
+    Node *first = unchecked(length), *second = unchecked(other);
+    if (known_equal(first, second)) return length;
+    if (is_constant(first) && is_constant(second)) FAIL(e, CODE_SHAPE, here(e), "%s", fill_in(message, first, second));
+    return build_check(builder, failure_here(e, "length", message), build_binary(builder, OP_EQ, first, second), length,
+                       2, (Node *[]){first, second});
+}
+
+Node *enter_level(Elaborator *e, Nest *nest, Node *extent) {
+    if (nest->depth == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    return nest_enter(e->at.builder, nest, extent);
+}
+
+void enter_axes(Elaborator *e, Nest *nest, Node *const *extents, int count) {
+    for (int axis = 0; axis < count; axis++) enter_level(e, nest, extents[axis]);
+}
+
+Node *read_aligned(Elaborator *e, Node *array, const Nest *nest) {
+    return array->rank ? build_index(e->at.builder, array, nest->indices + nest->depth - array->rank) : array;
+}
+
+Value row_of(Elaborator *e, Value array, Node *index) {
+    Nest nest = {0};
+    enter_axes(e, &nest, array.node->shape + 1, array.node->rank - 1);
+    Node *indices[FB_MAX_RANK] = {index};
+    for (int level = 0; level < nest.depth; level++) indices[1 + level] = nest.indices[level];
+    Value row = data(e, nest_generate(e->at.builder, &nest, build_index(e->at.builder, array.node, indices)));
+    row.is_flexible = array.is_flexible;
+    return row;
+}
+
+static void warn_of_wrong_axis(Elaborator *e, const Value *operands, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!is_array(operands[i]) || !operands[i].reduced_from) continue;
+        for (int j = 0; j < count; j++) {
+            if (!is_array(operands[j]) || plain(operands[j].node) != operands[i].reduced_from) continue;
+            Diagnostic *warning =
+                complain(e, CODE_BROADCAST, operands[i].span,
+                         "this lost axis %d, but shapes align at the last axis, so it does not line up with the array "
+                         "that it came from",
+                         operands[i].reduced_axis);
+            diagnostic_help(warning,
+                            "write a function of one line, such as `fn f(v) := v - max(v)`, and call it with "
+                            "`axis: %d`",
+                            operands[i].reduced_axis);
+        }
+    }
+}
+
+// The extents of the common shape, each checked against every operand that has that axis.
+static int broadcast(Elaborator *e, const Value *operands, int count, Node **extents) {
+    int rank = 0;
+    for (int i = 0; i < count; i++)
+        if (is_array(operands[i]) && operands[i].node->rank > rank) rank = operands[i].node->rank;
+    for (int axis = 0; axis < rank; axis++) {
+        extents[axis] = NULL;
+        for (int i = 0; i < count; i++) {
+            int own = is_array(operands[i]) ? axis - rank + operands[i].node->rank : -1;
+            if (own < 0) continue;
+            Node *length = operands[i].node->shape[own];
+            const char *message = rank == 1 ? "the arrays' lengths differ: {0} and {1}"
+                                            : "the arrays' lengths differ, aligned at the last axis: {0} and {1}";
+            extents[axis] = extents[axis] ? agree(e, extents[axis], length, message) : length;
+        }
+    }
+    return rank;
+}
+
+Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunction *function, const void *context) {
+    warn_of_wrong_axis(e, operands, count);
+    Node *extents[FB_MAX_RANK];
+    int rank = broadcast(e, operands, count, extents);
+    if (rank == 0) return function(e, operands, context);
+
+    Nest nest = {0};
+    enter_axes(e, &nest, extents, rank);
+    Value *elements = duplicate(operands, sizeof(Value) * (size_t)count);
+    for (int i = 0; i < count; i++)
+        if (is_array(operands[i])) elements[i].node = read_aligned(e, operands[i].node, &nest);
+    Value element = function(e, elements, context);
+    Value result = collect(e, &nest, element);
+    result.is_flexible = element.is_flexible;
+    return result;
+}
+
+typedef struct {
+    Op op;
+    Mixed mixed;
+} Operation;
+
+static Value operate(Elaborator *e, const Value *elements, const void *context) {
+    const Operation *operation = context;
+    Node *operands[3] = {NULL};
+    for (int i = 0; i < op_info(operation->op)->arity; i++) {
+        bool is_condition = operation->op == OP_SELECT && i == 0;
+        operands[i] = is_condition ? elements[i].node : coerce(e, elements[i], operation->mixed.type, "this").node;
+    }
+    FbType type = op_is_comparison(operation->op) ? FB_BOOL : operation->mixed.type;
+    Value result = data(e, build_scalar(e->at.builder, operation->op, type, operands));
+    result.is_flexible = operation->mixed.is_flexible && type != FB_BOOL;
+    return result;
+}
+
+Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands) {
+    Value ready[3];
+    int arity = op_info(op)->arity;
+    for (int i = 0; i < arity; i++) {
+        // A literal is converted whole, while its constants can still be checked against the type.
+        bool is_literal = operands[i].node->op == OP_LITERAL && operands[i].is_flexible;
+        ready[i] = is_literal ? coerce(e, operands[i], mixed.type, "this") : operands[i];
+    }
+    return map_elements(e, ready, arity, operate, &(Operation){op, mixed});
+}

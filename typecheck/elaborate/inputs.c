@@ -1,0 +1,49 @@
+// Inputs. One with a default is an `if` on whether it was given, so it reads its default like any other value.
+#include "typecheck/elaborate/elaborator.h"
+
+typedef struct {
+    const Statement *statement;
+    int position;
+    const char *name;
+} Input;
+
+// A required length goes into the array's shape in place of its own, so that inputs declared alike need no more checks.
+static Value given_value(Elaborator *e, const void *context) {
+    const Input *input = context;
+    const TypeSyntax *type = input->statement->input.type;
+    Builder *builder = e->at.builder;
+    Node *shape[FB_MAX_RANK];
+    Nodes checks = {0};
+    for (int axis = 0; axis < type->lengths.count; axis++) {
+        Node *length = build_input_length(builder, input->position, axis);
+        Node *checked = check_length(e, type, axis, length, (Subject){input->name, FB_USAGE});
+        if (checked != length) PUSH(checks, checked);
+        shape[axis] = unchecked(checked)->is_tainted ? length : unchecked(checked);
+    }
+    return data(e, build_input(builder, input->position, shape, checks));
+}
+
+static Value default_value(Elaborator *e, const void *context) {
+    const Input *input = context;
+    Subject subject = {format("the default of %s", input->name), FB_RUN_FAILED};
+    return match_type(e, input->statement->input.type, evaluate(e, input->statement->input.default_value), subject);
+}
+
+void execute_input(Elaborator *e, const Statement *statement) {
+    const Name *name = &statement->input.name;
+    const TypeSyntax *type = statement->input.type;
+    Graph *graph = e->at.builder->graph;
+    bool has_default = statement->input.default_value != NULL;
+    Input input = {statement, graph->inputs.count, format("input `%s`", name->text)};
+    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default});
+
+    Value value = has_default
+                      ? branch(e, build_input_given(e->at.builder, input.position), given_value, default_value, &input)
+                      : given_value(e, &input);
+    for (int axis = 0; axis < type->lengths.count; axis++)
+        if (type->lengths.items[axis].binds) bind_length(e, &type->lengths.items[axis], value.node->shape[axis]);
+
+    Binding binding = {.kind = BINDING_DECLARATION, .name = name->text, .statement = statement->span};
+    binding.name_span = binding.demand = name->span;
+    bind_symbol(e, name->symbol, apply_binding(e, new_binding(e, binding), value));
+}
