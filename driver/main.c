@@ -89,7 +89,7 @@ static FbStatus dispatch(int argc, char **argv) {
         return FB_OK;
     }
     bool wants_help = is_help(argv[0]) || strcmp(argv[0], "help") == 0;
-    if (wants_help && argc == 1) {
+    if (wants_help && (argc == 1 || argv[1][0] == '-')) {
         print_overview(stdout);
         return FB_OK;
     }
