@@ -18,6 +18,7 @@ typedef struct {
     Automaton *automaton;
     Layout *layout;
     uint32_t skipped_to; // the end of the text that recovery last passed over
+    Token block_closer;  // the latest answer of outermost_block_closer()
 } Parser;
 
 // With a byte-order mark, or else with the NULs that ASCII characters have in it.
@@ -54,13 +55,19 @@ static bool check_encoding(Diagnostics *diagnostics, const Source *source) {
     return true;
 }
 
+static bool open_blocks_close(Parser *parser, Token found) {
+    if (parser->block_closer.span.begin <= found.span.begin)
+        parser->block_closer = outermost_block_closer(parser->layout);
+    return parser->block_closer.kind != TOKEN_EOF;
+}
+
 // A missing `}` shows only at the next item or at the end of the file, and nothing after it can be trusted. If text
 // was skipped inside the block, the `}` may have gone with it.
 static bool stop_at_unclosed_block(Parser *parser, Token found) {
     const Layout *layout = parser->layout;
     const Nest *nest = &layout->nests[layout->depth];
     if (nest->opener.kind != TOKEN_LBRACE) return false;
-    if (found.kind != TOKEN_EOF && (!is_item_in_block(layout) || open_blocks_close(layout))) return false;
+    if (found.kind != TOKEN_EOF && (!is_item_in_block(layout) || open_blocks_close(parser, found))) return false;
     if (parser->skipped_to <= nest->opener.span.begin)
         explain_syntax_error(parser->builder.diagnostics, parser->automaton, layout, nest);
     return true;

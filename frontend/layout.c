@@ -23,9 +23,9 @@ static bool ends_operand(int kind) {
 }
 
 bool continues_line(int previous, int kind) {
-    if (kind == TOKEN_MINUS) return ends_operand(previous);
-    return token_is_binary(kind) || token_is_assignment(kind) || kind == TOKEN_COMMA || kind == TOKEN_DECLARE ||
-           kind == TOKEN_BLESS || kind == TOKEN_END;
+    if (token_is_binary(kind)) return ends_operand(previous); // not a minus sign, nor a misplaced operator
+    return token_is_assignment(kind) || kind == TOKEN_COMMA || kind == TOKEN_DECLARE || kind == TOKEN_BLESS ||
+           kind == TOKEN_END;
 }
 
 Layout *layout_new(const Source *source) {

@@ -4,6 +4,10 @@
 // if a bracket was left open.
 #include "frontend/recover.h"
 
+// Inside brackets, only a parameter list or a lambda holds a `:=`. One this many bytes past a likely new statement is
+// taken as proof that the brackets stay open, which spares a search to the end of the file for each error.
+enum { FAR_ENOUGH = 1 << 16 };
+
 static uint32_t column_of(Token token) { return token.span.begin - span_line(token.span).begin; }
 
 static bool starts_next_statement(Token token, Token statement) {
@@ -35,6 +39,9 @@ Recovery plan_recovery(const Layout *layout) {
         } else if (braces == 0 && restart.kind == TOKEN_EOF && starts_next_statement(token, statement)) {
             restart = token;
         }
+        if (token.kind == TOKEN_DECLARE && brackets > 0 && restart.kind != TOKEN_EOF &&
+            token.span.begin - restart.span.begin > FAR_ENOUGH)
+            break;
 
         if (token.kind == TOKEN_LBRACE) {
             braces++;
@@ -55,10 +62,11 @@ Recovery plan_recovery(const Layout *layout) {
                       .unclosed = never_closed > 0 ? &layout->nests[block + never_closed] : NULL};
 }
 
-bool open_blocks_close(const Layout *layout) {
+Token outermost_block_closer(const Layout *layout) {
     int open = 0;
     for (int i = 1; i <= layout->depth; i++) open += layout->nests[i].opener.kind == TOKEN_LBRACE;
-    for (Token token = layout->next; open > 0 && token.kind != TOKEN_EOF; token = token_after(token))
+    for (Token token = layout->next;; token = token_after(token)) {
         open += (token.kind == TOKEN_LBRACE) - (token.kind == TOKEN_RBRACE);
-    return open == 0;
+        if (open == 0 || token.kind == TOKEN_EOF) return token;
+    }
 }

@@ -12,7 +12,7 @@ typedef struct {
 // The error is at the layout's next token.
 Recovery plan_recovery(const Layout *layout);
 
-// Whether the rest of the file has a `}` for each block that is open.
-bool open_blocks_close(const Layout *layout);
+// The `}` that closes the last of the open blocks, or TOKEN_EOF if the file has too few.
+Token outermost_block_closer(const Layout *layout);
 
 #endif
