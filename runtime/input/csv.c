@@ -98,7 +98,7 @@ static bool csv_open(FbFile *file, FbError *error) {
         file->members[file->member_count] = name_of(&rows->cells[file->member_count]);
         if (!file->members[file->member_count]) return fb_error_no_memory(error);
     }
-    if (dialect->first_row != FB_FIRST_ROW_NAMES) file->member_help = "the first row must name the columns";
+    if (dialect->first_row == FB_FIRST_ROW_VALUES) file->member_help = "the first row must name the columns";
     if (dialect->has_title) file->member_help = "the first row must name the columns; remove any title above it";
     return true;
 }
@@ -123,6 +123,12 @@ static bool check_request(const FbFile *file, const Table *table, const FbReques
         }
         fb_members_note(file, error);
         return fb_error_note(error, "help: choose one with %s=%s:COLUMN", input->name, file->path);
+    }
+    if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
+        fb_error_in(error, file->name, table->first_line,
+                    "this could be a title above an empty row, or a column's name above a missing value");
+        return fb_error_note(error, "help: remove both rows, or name the column with %s=%s:COLUMN", input->name,
+                             file->path);
     }
     if (table->dialect.first_row != FB_FIRST_ROW_COUNTS) return true;
     fb_error_in(error, file->name, table->first_line, "this row, 0, 1, ..., could be column names or values");
@@ -214,6 +220,27 @@ static bool read_row(const FbFile *file, const FbRequest *request, FbError *erro
     return true;
 }
 
+static bool read_rows(FbFile *file, const FbRequest *requests, const FbRequest *end, FbError *error) {
+    Table *table = file->state;
+    int64_t rows = 0, totals = 0, total_line = 0;
+    for (;; rows++) {
+        bool found = false;
+        if (!next_row(file, &table->rows, &found, error)) return false;
+        if (!found) break;
+        if (!check_width(file, table, error)) return false;
+        for (const FbRequest *request = requests; request < end; request++) {
+            if (!read_row(file, request, error)) return false;
+        }
+        total_line = fb_rows_says_total(&table->rows) ? table->rows.line : 0;
+        totals += total_line > 0;
+    }
+
+    // A spreadsheet's footer would count everything twice. Where other rows say "Total" too, it is a category.
+    if (total_line == 0 || totals > 1 || rows == 1) return true;
+    fb_error_in(error, file->name, total_line, "this last row looks like the total of those above");
+    return fb_error_note(error, "help: remove it, or give it another label if it is data");
+}
+
 static bool set_shape(const FbFile *file, const FbRequest *request, FbError *error) {
     FbValue *value = request->value;
     switch (request->input->rank) {
@@ -237,17 +264,7 @@ static bool csv_read(FbFile *file, const FbRequest *requests, int count, FbError
         bool headless = request->member == FB_WHOLE_FILE && table->dialect.first_row == FB_FIRST_ROW_VALUES;
         if (headless && !read_row(file, request, error)) return false;
     }
-
-    for (;;) {
-        bool found = false;
-        if (!next_row(file, &table->rows, &found, error)) return false;
-        if (!found) break;
-        if (!check_width(file, table, error)) return false;
-        for (const FbRequest *request = requests; request < end; request++) {
-            if (!read_row(file, request, error)) return false;
-        }
-    }
-
+    if (!read_rows(file, requests, end, error)) return false;
     for (const FbRequest *request = requests; request < end; request++) {
         if (!set_shape(file, request, error)) return false;
     }

@@ -3,6 +3,7 @@
 // the guesses lean towards the reading that csv.c would refuse.
 #include "runtime/input/number.h"
 #include "runtime/input/table.h"
+#include "runtime/utf8.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,19 @@ bool fb_cell_is_missing(const FbCell *cell) {
     static const char *const words[] = {"", "na", "n/a", "#n/a", "null"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (fb_is_word(cell->text, cell->length, words[i])) return true;
+    }
+    return false;
+}
+
+bool fb_rows_says_total(const FbRows *rows) {
+    const FbCell *cell = rows->cells;
+    while (cell->length == 0 && cell < rows->cells + rows->used) cell++;
+    if (cell->length == 0 || !fb_is_letter(cell->text[0])) return false;
+
+    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    size_t length = cell->length - (cell->text[cell->length - 1] == ':');
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (fb_is_word(cell->text, length, words[i])) return true;
     }
     return false;
 }
@@ -93,19 +107,36 @@ static char choose_separator(FbRows *rows, const FbFile *file, const FbDialect *
     return best;
 }
 
-// A header has a name and no value. A cell such as `1O` or `2nd` may be either, and leaves the others to decide.
+typedef enum { CELL_NAME, CELL_VALUE, CELL_EITHER } CellKind;
+
+// A spoilt value must not pass for a name, or it would be dropped in silence.
+static CellKind kind_of(const FbCell *cell) {
+    if (fb_cell_is_missing(cell)) return CELL_EITHER;
+    const char *end = cell->text + cell->length;
+    bool formula_error = cell->text[0] == '#' && (end[-1] == '!' || end[-1] == '?'); // #DIV/0!, #NAME?
+    if (formula_error || is_number(cell)) return CELL_VALUE;
+
+    bool letters = false, digits = false, digit_first = false;
+    for (const char *at = cell->text; at < end;) {
+        uint32_t point = fb_utf8_next(&at, end);
+        bool full_width_digit = point >= 0xff10 && point <= 0xff19;
+        letters |= point < 0x80 ? fb_is_letter((char)point) : point >= 0x3040 && point < 0xd800;
+        digits |= full_width_digit || (point >= '0' && point <= '9');
+        digit_first |= digits && !letters;
+    }
+    if (digits && !letters) return CELL_VALUE;
+
+    const char *space = memrchr(cell->text, ' ', cell->length);
+    FbCell last_word = {.text = space ? space + 1 : end, .length = space ? (size_t)(end - space - 1) : 0};
+    return digit_first || fb_cell_is_number_with(&last_word, '.') ? CELL_EITHER : CELL_NAME; // 1O, about 1.5
+}
+
 static bool is_header(const FbRows *rows) {
     bool named = false;
     for (const FbCell *cell = rows->cells; cell < rows->cells + rows->count; cell++) {
-        if (fb_cell_is_missing(cell)) continue;
-        bool letters = false, digits = false, digit_first = false;
-        for (size_t i = 0; i < cell->length; i++) {
-            letters |= fb_is_letter(cell->text[i]);
-            digits |= fb_is_digit(cell->text[i]);
-            digit_first |= digits && !letters;
-        }
-        if (is_number(cell) || (digits && !letters)) return false;
-        named |= !digit_first;
+        CellKind kind = kind_of(cell);
+        if (kind == CELL_VALUE) return false;
+        named |= kind == CELL_NAME;
     }
     return named;
 }
@@ -148,11 +179,13 @@ static void survey(FbRows *rows, FbDialect *dialect) {
     int width = rows->count, first_used = rows->used, widest = rows->used;
     int counting = counting_from(rows);
     dialect->first_row = is_header(rows) ? FB_FIRST_ROW_NAMES : FB_FIRST_ROW_VALUES;
+    bool phrase = width == 1 && memchr(rows->cells[0].text, ' ', rows->cells[0].length);
 
     Evidence evidence = {0};
     gather_evidence(rows, &evidence);
     for (int row = 1; fb_rows_next(rows) == FB_SCAN_ROW; row++) {
         if (row == 1 && counting >= 0 && all_have_points(rows, counting)) dialect->first_row = FB_FIRST_ROW_COUNTS;
+        if (row == 1 && phrase && rows->used == 0) dialect->first_row = FB_FIRST_ROW_TITLE;
         if (rows->used > widest) widest = rows->used;
         if (row < SAMPLE_ROWS || !evidence.decimal_point) gather_evidence(rows, &evidence);
     }

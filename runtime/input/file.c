@@ -52,6 +52,7 @@ static bool refuse(const FbFile *file, const char *description, const char *reme
     return fb_error_note(error, "help: %s", remedy);
 }
 
+// Leaves `reader` NULL if it fails.
 static bool choose_reader(FbFile *file, FbError *error) {
     size_t size = (size_t)(file->end - file->at);
     if (size == 0) return fb_error_in(error, file->name, 0, "the file is empty");
@@ -107,7 +108,9 @@ static bool start_reading(FbFile *file, const char *path, FbError *error) {
     file->name = standard ? "<stdin>" : file->path;
     file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (file->descriptor < 0) return fb_error_in(error, file->name, 0, "cannot open the file: %s", strerror(errno));
-    return fb_file_fill(file, error) && choose_reader(file, error) && file->reader->open(file, error);
+    if (!fb_file_fill(file, error)) return false;
+    choose_reader(file, error);
+    return file->reader && file->reader->open(file, error);
 }
 
 FbFile *fb_file_open(const char *path, FbError *error) {

@@ -58,7 +58,7 @@ enum { FB_NO_MEMBER = -2, FB_SEVERAL_MEMBERS = -3 };
 int fb_member_find(const FbFile *file, const char *name);
 
 // Explains the FB_NO_MEMBER or FB_SEVERAL_MEMBERS that fb_member_find gave. Returns false.
-bool fb_member_error(const FbFile *file, const char *name, const char *input, FbError *error);
+bool fb_member_error(const FbFile *file, const char *member, const char *input_name, FbError *error);
 
 // Adds a line that lists the members. Returns false.
 bool fb_members_note(const FbFile *file, FbError *error);

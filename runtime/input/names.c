@@ -115,35 +115,35 @@ bool fb_members_note(const FbFile *file, FbError *error) {
     return file->member_help ? fb_error_note(error, "help: %s", file->member_help) : false;
 }
 
-static bool several_error(const FbFile *file, const char *name, const char *input, FbError *error) {
+static bool several_error(const FbFile *file, const char *member, const char *input_name, FbError *error) {
     int first = 0;
-    while (first < file->member_count - 2 && !matches(name, file->members[first])) first++;
+    while (first < file->member_count - 2 && !matches(member, file->members[first])) first++;
     int second = first + 1;
-    while (second < file->member_count - 1 && !matches(name, file->members[second])) second++;
+    while (second < file->member_count - 1 && !matches(member, file->members[second])) second++;
     fb_error_in(error, file->name, 0, "columns %d (`%s`) and %d (`%s`) both match `%s`", first + 1,
                 fb_show_string(file->members[first]).text, second + 1, fb_show_string(file->members[second]).text,
-                fb_show_string(name).text);
+                fb_show_string(member).text);
     if (is_identical(file->members[first], file->members[second])) return fb_error_note(error, "help: rename one");
-    return fb_error_note(error, "help: spell one exactly, as in '%s=%s:%s'", input, file->path,
+    return fb_error_note(error, "help: spell one exactly, as in '%s=%s:%s'", input_name, file->path,
                          fb_show_string(file->members[first]).text);
 }
 
-bool fb_member_error(const FbFile *file, const char *name, const char *input, FbError *error) {
+bool fb_member_error(const FbFile *file, const char *member, const char *input_name, FbError *error) {
     if (file->member_count == 0) {
         return fb_error_in(error, file->name, 0, "this file is one array, and has no column `%s` for input `%s`",
-                           fb_show_string(name).text, input);
+                           fb_show_string(member).text, input_name);
     }
-    if (fb_member_find(file, name) == FB_SEVERAL_MEMBERS) return several_error(file, name, input, error);
+    if (fb_member_find(file, member) == FB_SEVERAL_MEMBERS) return several_error(file, member, input_name, error);
 
-    fb_error_in(error, file->name, 0, "no column `%s` for input `%s`", fb_show_string(name).text, input);
+    fb_error_in(error, file->name, 0, "no column `%s` for input `%s`", fb_show_string(member).text, input_name);
     fb_members_note(file, error);
     const char *nearest = NULL;
     for (int i = 0, best = 0; i < file->member_count; i++) {
-        int distance = fb_name_distance(name, file->members[i]);
+        int distance = fb_name_distance(member, file->members[i]);
         if (distance < 0 || (nearest && distance >= best)) continue;
         nearest = file->members[i];
         best = distance;
     }
     if (!nearest) return false;
-    return fb_error_note(error, "help: did you mean '%s=%s:%s'?", input, file->path, fb_show_string(nearest).text);
+    return fb_error_note(error, "help: did you mean '%s=%s:%s'?", input_name, file->path, fb_show_string(nearest).text);
 }

@@ -48,6 +48,7 @@ typedef enum {
     FB_FIRST_ROW_NAMES,
     FB_FIRST_ROW_VALUES,
     FB_FIRST_ROW_COUNTS, // 0, 1, 2, ... above fractions: pandas's default names, or perhaps values
+    FB_FIRST_ROW_TITLE,  // words above "": a title and an empty row, or perhaps a name and a missing value
 } FbFirstRow;
 
 typedef struct {
@@ -62,6 +63,9 @@ typedef struct {
 
 // Looks at what is in the window, and leaves it there.
 bool fb_dialect_guess(const FbFile *file, FbDialect *dialect, FbError *error);
+
+// Whether the last row read starts with a word such as "Total".
+bool fb_rows_says_total(const FbRows *rows);
 
 bool fb_cell_is_missing(const FbCell *cell);
 
