@@ -52,12 +52,6 @@ static bool was_reported(const Diagnostics *diagnostics, const Binding *binding)
     return false;
 }
 
-// Zero for two values of one var, two parts of one tuple, or two expansions of one declaration.
-static int compare_demands(const Binding *a, const Binding *b) {
-    int order = compare_spans(a->demand, b->demand);
-    return order ? order : compare_spans(a->name_span, b->name_span);
-}
-
 // The first faults in the text. One more than can be shown is kept, so that the user is told that there are more.
 typedef struct {
     int vertices[MAX_ERRORS + 1];
@@ -96,9 +90,10 @@ static void report_faults(Diagnostics *diagnostics, const Analysis *analysis) {
         if (!was_reported(diagnostics, binding_at(analysis->graph, vertex)))
             shortlist_add(&list, analysis->graph, vertex);
     }
+    Workbench bench = {0};
     for (int i = 0; i < list.count && !has_too_many_errors(diagnostics); i++) {
         Fault fault = trace_fault(analysis, list.vertices[i]);
-        Remedy remedy = find_remedy(analysis, &fault);
+        Remedy remedy = find_remedy(&bench, analysis, &fault);
         report_fault(diagnostics, analysis, &fault, &remedy);
         settle_latest(diagnostics);
     }

@@ -130,21 +130,25 @@ static bool is_on_path(const Story *story, const Binding *output) {
 static void label_rival(const Story *story) {
     const Binding *rival = binding_of(story, story->fault->rival);
     const char *noun = operation_noun(story->origin), *class = fb_class_name(rival->class);
-    const char *reading = NULL;
-    if (rival->is_required)
-        reading = format("`--require` asks for %s here", class);
-    else if (rival->class != FB_CLASS_NONE)
-        reading = format("%s also reads it and asks for %s", subject(rival), class);
-    else if (!takes_a_class(rival))
-        reading = format("it also reaches the result of `%s` with no class", rival->name);
-    else if (is_on_path(story, rival))
+    const char *reading = NULL, *operation = "it";
+    if (rival->is_required) {
+        reading = format("the %s also gets here, where `--require` asks for %s", noun, class);
+    } else if (rival->class != FB_CLASS_NONE) {
+        const char *reader =
+            rival->kind == BINDING_PARAMETER ? format("the parameter `%s`", rival->name) : subject(rival);
+        reading = format("%s also reads the %s and asks for %s", reader, noun, class);
+    } else if (!takes_a_class(rival)) {
+        reading = format("the %s also reaches the result of `%s` with no class", noun, rival->name);
+    } else if (is_on_path(story, rival)) {
         reading = format("`%s` also leaves here with no class", rival->name);
-    else
-        reading = format("it also reaches `%s` with no class on the way", rival->name);
+        operation = format("the %s", noun);
+    } else {
+        reading = format("the %s also reaches `%s` with no class on the way", noun, rival->name);
+    }
 
     Span span = rival->class == FB_CLASS_NONE ? rival->name_span : rival->demand;
     if (story->fault->weakness == WEAKNESS_DISAGREEMENT)
-        diagnostic_label(story->diagnostic, span, "%s, so the %s was not pinned for you", reading, noun);
+        diagnostic_label(story->diagnostic, span, "%s, so %s was not pinned for you", reading, operation);
     else
         diagnostic_label(story->diagnostic, span, "%s, which outranks a demand that leads to no output", reading);
 }

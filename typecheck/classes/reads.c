@@ -7,6 +7,7 @@
 // are picked out here, and are not simply the vertices without a reader.
 #include "typecheck/classes/reads.h"
 
+#include "support/map.h"
 #include "support/memory.h"
 
 typedef struct {
@@ -145,18 +146,32 @@ static Search search_used(const Dependencies *graph, Vertices asserted) {
     return used;
 }
 
+// A var is one name, however many values it takes, and so is in use if any of them leads to an ending.
+static Map vars_in_use(const Dependencies *graph, const Search *ended) {
+    Map vars = {0};
+    for (int i = 0; i < graph->names.count; i++) {
+        Node *name = graph->nodes[graph->names.items[i]];
+        if (name->name.binding->is_var && search_has_visited(ended, name->id)) map_put(&vars, name->name.binding, name);
+    }
+    return vars;
+}
+
+// Every name ends up leading to an ending, or else is a value of a var that does.
 static Vertices find_endings(const Dependencies *graph, Vertices asserted) {
     Search used = search_used(graph, asserted);
     Vertices endings = asserted;
-    for (int i = 0; i < graph->names.count; i++)
-        if (!search_has_visited(&used, graph->names.items[i])) PUSH(endings, graph->names.items[i]);
+    for (int i = 0; i < graph->names.count; i++) {
+        int name = graph->names.items[i];
+        if (!search_has_visited(&used, name) && !binding_at(graph, name)->is_var) PUSH(endings, name);
+    }
 
-    // What is left feeds only itself round a loop, such as a total that is never read. Its last name is the unused one.
+    // What is left leads only to vars, perhaps round a loop. Its last name is the unused one.
     Search ended = search_new(graph, &graph->reads);
     search_from(&ended, endings);
+    Map vars = vars_in_use(graph, &ended);
     for (int i = graph->names.count - 1; i >= 0; i--) {
         int name = graph->names.items[i];
-        if (search_has_visited(&ended, name)) continue;
+        if (search_has_visited(&ended, name) || map_get(&vars, binding_at(graph, name))) continue;
         PUSH(endings, name);
         search_from_one(&ended, name);
     }

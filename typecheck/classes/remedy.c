@@ -9,7 +9,8 @@
 //   4. a new declaration around each of those operations;
 //   5. the dial on each, which cannot fail, and is last because the serial order is the slowest.
 //
-// Their number is fixed and so is that of the errors shown, which keeps the whole check linear.
+// Their number is fixed and so is that of the errors shown, which keeps the whole check linear. Even so, a graph of
+// millions of nodes with many errors would take too long, so past MOST_EFFORT only the dial is offered.
 #include "typecheck/classes/remedy.h"
 
 #include "support/map.h"
@@ -18,10 +19,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_EFFORT = 10000000 };
+
 typedef struct {
     const Analysis *analysis; // of the program as it is
     const Fault *fault;
-    Analysis *changed;
+    Workbench *bench;
     Search upstream;  // has visited what the demand reads
     Vertices weak;    // the operations among that which are too weak for it
     FbClass ambition; // the strongest demand on anything that reads the origin at fault
@@ -43,6 +46,8 @@ static bool is_writable(const Dependencies *graph, int vertex) {
     return binding && takes_a_class(binding);
 }
 
+static bool may_try(const Repair *repair) { return repair->bench->effort < MOST_EFFORT; }
+
 // Writes `class` wherever the text of one of `places` is expanded, and runs the three steps on the outcome.
 static void rewrite(Repair *repair, Vertices places, FbClass class, bool weakens) {
     const Dependencies *graph = repair->analysis->graph;
@@ -50,7 +55,7 @@ static void rewrite(Repair *repair, Vertices places, FbClass class, bool weakens
     for (int i = 0; i < places.count; i++)
         map_put(&chosen, place_key(graph, places.items[i]), graph->nodes[places.items[i]]);
 
-    uint8_t *written = repair->changed->written;
+    uint8_t *written = repair->bench->changed->written;
     memcpy(written, repair->analysis->written, (size_t)graph->count);
     Vertices expansions = binding_at(graph, places.items[0]) ? graph->names : graph->origins;
     for (int i = 0; i < expansions.count; i++) {
@@ -58,16 +63,23 @@ static void rewrite(Repair *repair, Vertices places, FbClass class, bool weakens
         if (!map_get(&chosen, place_key(graph, vertex))) continue;
         if (weakens || written[vertex] < class) written[vertex] = (uint8_t)class;
     }
-    analysis_run(repair->changed);
+    analysis_run(repair->bench->changed);
+    repair->bench->effort += graph->count;
 }
 
-// Demands that already failed may go on failing, since each has an error of its own or is behind one.
+// One error stands for every vertex of its demand, so its remedy must repair them all.
+static bool is_same_demand(const Repair *repair, int vertex) {
+    const Dependencies *graph = repair->analysis->graph;
+    return compare_demands(binding_at(graph, vertex), binding_at(graph, repair->fault->demand)) == 0;
+}
+
+// Other demands that already failed may go on failing, since each has an error of its own or is behind one.
 static bool is_repaired(const Repair *repair) {
-    const Analysis *before = repair->analysis, *after = repair->changed;
+    const Analysis *before = repair->analysis, *after = repair->bench->changed;
     for (int i = 0; i < after->faults.count; i++) {
         int vertex = after->faults.items[i];
-        if (vertex == repair->fault->demand || !demand_fails(before, vertex)) return false;
-        if (after->written[vertex] != before->written[vertex]) return false;
+        bool is_new = !demand_fails(before, vertex) || after->written[vertex] != before->written[vertex];
+        if (is_new || is_same_demand(repair, vertex)) return false;
     }
     return true;
 }
@@ -103,7 +115,7 @@ static Vertices places_below(const Analysis *analysis, Vertices vertices, FbClas
 static bool try_writing(Repair *repair, RemedyKind kind, Vertices vertices, Remedy *remedy) {
     for (FbClass class = repair->ambition; class >= repair->analysis->written[repair->fault->demand]; class --) {
         Vertices places = places_below(repair->analysis, vertices, class);
-        if (!places.count) continue;
+        if (!places.count || !may_try(repair)) continue;
         rewrite(repair, places, class, false);
         if (!is_repaired(repair)) continue;
         *remedy = (Remedy){.kind = kind, .class = class, .places = places};
@@ -154,11 +166,15 @@ static void find_weak_operations(Repair *repair) {
     const Dependencies *graph = analysis->graph;
     int demand = repair->fault->demand;
     repair->upstream = search_new(graph, &graph->reads);
+    Vertices own = {0};
     for (int i = 0; i < analysis->faults.count; i++) {
-        int other = analysis->faults.items[i];
-        if (other != demand) repair->upstream.came_from[other] = other;
+        int vertex = analysis->faults.items[i];
+        if (is_same_demand(repair, vertex))
+            PUSH(own, vertex);
+        else
+            repair->upstream.came_from[vertex] = vertex;
     }
-    search_from_one(&repair->upstream, demand);
+    search_from(&repair->upstream, own);
 
     for (int i = 0; i < graph->origins.count; i++) {
         int origin = graph->origins.items[i];
@@ -176,16 +192,18 @@ static FbClass strongest_reader(const Analysis *analysis, int origin) {
     return strongest;
 }
 
+static bool try_classes(Repair *repair, Remedy *remedy) {
+    repair->ambition = strongest_reader(repair->analysis, repair->fault->origin);
+    return try_writing(repair, REMEDY_CLASS, place_on_path(repair), remedy) ||
+           try_writing(repair, REMEDY_CLASS, places_across_paths(repair, halts_at_declaration), remedy) ||
+           try_writing(repair, REMEDY_CLASS, places_across_paths(repair, halts_at_stop), remedy) ||
+           try_writing(repair, REMEDY_DECLARE, repair->weak, remedy);
+}
+
 static Remedy strengthen(Repair *repair) {
     find_weak_operations(repair);
-    repair->ambition = strongest_reader(repair->analysis, repair->fault->origin);
-
     Remedy remedy;
-    if (try_writing(repair, REMEDY_CLASS, place_on_path(repair), &remedy) ||
-        try_writing(repair, REMEDY_CLASS, places_across_paths(repair, halts_at_declaration), &remedy) ||
-        try_writing(repair, REMEDY_CLASS, places_across_paths(repair, halts_at_stop), &remedy) ||
-        try_writing(repair, REMEDY_DECLARE, repair->weak, &remedy))
-        return remedy;
+    if (may_try(repair) && try_classes(repair, &remedy)) return remedy;
     Vertices places = places_below(repair->analysis, repair->weak, FB_CLASS_EXACT);
     return (Remedy){.kind = REMEDY_DIAL, .class = FB_CLASS_EXACT, .places = places};
 }
@@ -193,14 +211,15 @@ static Remedy strengthen(Repair *repair) {
 // A weaker demand also asks less of the operations that it shares with other demands, which can leave those free.
 static FbClass weaken(Repair *repair) {
     int demand = repair->fault->demand;
-    if (binding_at(repair->analysis->graph, demand)->is_required) return FB_CLASS_NONE;
-    FbClass class = repair->analysis->inferred[demand];
+    if (binding_at(repair->analysis->graph, demand)->is_required || !may_try(repair)) return FB_CLASS_NONE;
+    FbClass class = contribution(repair->analysis, repair->fault->origin);
     rewrite(repair, (Vertices){&demand, 1, 1}, class, true);
     return is_repaired(repair) ? class : FB_CLASS_NONE;
 }
 
-Remedy find_remedy(const Analysis *analysis, const Fault *fault) {
-    Repair repair = {.analysis = analysis, .fault = fault, .changed = analysis_new(analysis->graph)};
+Remedy find_remedy(Workbench *bench, const Analysis *analysis, const Fault *fault) {
+    if (!bench->changed) bench->changed = analysis_new(analysis->graph);
+    Repair repair = {.analysis = analysis, .fault = fault, .bench = bench};
     Remedy remedy = fault->weakness == WEAKNESS_WORKERS ? (Remedy){.kind = REMEDY_NONE} : strengthen(&repair);
     if (fault->weakness != WEAKNESS_DISAGREEMENT) remedy.weaker = weaken(&repair);
     return remedy;

@@ -18,7 +18,13 @@ typedef struct {
     FbClass weaker;  // the other way out: the demand holds at this class; FB_CLASS_NONE if that is no remedy
 } Remedy;
 
+// Where remedies are tried; the faults of one analysis share it. A zeroed one is new.
+typedef struct {
+    Analysis *changed;
+    int64_t effort; // vertices analysed so far
+} Workbench;
+
 // Either way out repairs the fault and makes no other demand fail.
-Remedy find_remedy(const Analysis *analysis, const Fault *fault);
+Remedy find_remedy(Workbench *bench, const Analysis *analysis, const Fault *fault);
 
 #endif

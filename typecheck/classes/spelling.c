@@ -13,6 +13,11 @@ int compare_spans(Span a, Span b) {
     return (a.begin > b.begin) - (a.begin < b.begin);
 }
 
+int compare_demands(const Binding *a, const Binding *b) {
+    int order = compare_spans(a->demand, b->demand);
+    return order ? order : compare_spans(a->name_span, b->name_span);
+}
+
 static bool is_name_byte(unsigned char byte) { return isalnum(byte) || byte == '_' || byte >= 0x80; }
 
 static Span first_word(Span span) {

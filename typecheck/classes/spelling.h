@@ -7,6 +7,9 @@
 // The order of the text: by file, and within one by position. Negative if `a` is first.
 int compare_spans(Span a, Span b);
 
+// Likewise. Zero for two values of one var, two parts of one tuple, or two expansions of one declaration.
+int compare_demands(const Binding *a, const Binding *b);
+
 // The class that a statement starts with, or FB_CLASS_NONE.
 FbClass leading_class(Span statement);
 
