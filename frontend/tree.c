@@ -179,6 +179,7 @@ Arms tree_add_arm(TreeBuilder *builder, Arms arms, Token keyword, Expr *conditio
 }
 
 Expr *tree_finish_if(TreeBuilder *builder, Arms arms, Expr *otherwise) {
+    REQUIRE(arms.first);
     uint32_t end = (otherwise ? otherwise : arms.last)->span.end;
     for (Expr *arm = arms.first; arm; arm = arm->branch.otherwise) arm->span.end = end;
     arms.last->branch.otherwise = otherwise;

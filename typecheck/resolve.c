@@ -282,6 +282,7 @@ static void report_out_of_reach(Resolver *resolver, const Name *name) {
 
 // A loop that already knows has told those round it, so each loop hears of a var at most twice.
 static void tell_loops(Resolver *resolver, const Binding *binding, bool is_whole) {
+    REQUIRE(binding->loops >= 0 && binding->loops <= resolver->loops.count);
     Symbol *symbol = binding->symbol;
     for (int i = resolver->loops.count - 1; i >= binding->loops; i--) {
         Loop *loop = &resolver->loops.items[i];
