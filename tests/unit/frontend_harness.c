@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void expect_text(const char *file, int line, const char *actual, const char *expected) {
+void expect_text_at(const char *file, int line, const char *actual, const char *expected) {
     cr_expect(actual && strcmp(actual, expected) == 0, "%s:%d\nexpected:\n%s\nactual:\n%s", file, line, expected,
               actual ? actual : "NULL");
 }

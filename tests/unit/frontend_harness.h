@@ -8,8 +8,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#define EXPECT_TEXT(actual, expected) expect_text(__FILE__, __LINE__, actual, expected)
-void expect_text(const char *file, int line, const char *actual, const char *expected);
+#define EXPECT_TEXT(actual, expected) expect_text_at(__FILE__, __LINE__, actual, expected)
+void expect_text_at(const char *file, int line, const char *actual, const char *expected);
 
 Source *test_source(const char *text); // called t.fb
 
