@@ -1,11 +1,13 @@
-# One Criterion executable holds every unit test.
+# The test programs. scripts/test runs them, along with the suites that drive the command itself.
 find_path(CRITERION_HEADERS criterion/criterion.h REQUIRED)
 find_library(CRITERION_LIBRARY criterion REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-if(unit_sources)
-  add_executable(unit_tests ${unit_sources})
-  target_include_directories(unit_tests SYSTEM PRIVATE ${CRITERION_HEADERS})
-  target_link_libraries(unit_tests PRIVATE driver ${CRITERION_LIBRARY})
-  add_test(NAME unit_tests COMMAND unit_tests)
-endif()
+add_executable(unit_tests ${unit_sources})
+target_include_directories(unit_tests SYSTEM PRIVATE ${CRITERION_HEADERS})
+# Nothing refers to the sections that list Criterion's tests. This flag has to follow LLVM's --gc-sections.
+target_link_libraries(unit_tests PRIVATE driver ${CRITERION_LIBRARY} -Wl,--no-gc-sections)
+
+# Apart from the unit tests, so that ThreadSanitizer sees the runtime and nothing else.
+add_executable(pool_stress pool_stress.c)
+target_link_libraries(pool_stress PRIVATE floatyboat_runtime)
