@@ -74,7 +74,7 @@ static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise)
 
 static void merge_value(Elaborator *e, Merge *merge, Value then, Value otherwise) {
     Values first = leaves_of(e, then, "the value of an `if`"), second = leaves_of(e, otherwise, "the value of an `if`");
-    if (!same_structure(then, otherwise)) refuse_arms(e, then, otherwise);
+    if (!same_structure(e, then, otherwise)) refuse_arms(e, then, otherwise);
     for (int i = 0; i < first.count; i++) merge_leaf(e, merge, first.items[i], second.items[i]);
 }
 

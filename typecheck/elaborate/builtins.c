@@ -2,21 +2,13 @@
 // prelude/.
 #include "typecheck/elaborate/elaborator.h"
 
-static void expect_numbers(Elaborator *e, const Builtin *builtin, const Value *arguments, int count) {
-    for (int i = 0; i < count; i++) {
-        if (arguments[i].kind == VALUE_DATA && arguments[i].node->type != FB_BOOL) continue;
-        expect_data(e, arguments[i], format("an argument of `%s`", builtin->name));
-        refuse_bool(e, arguments[i], format("`%s`", builtin->name));
-    }
-}
-
 static BUILTIN(on_numbers) {
-    expect_numbers(e, builtin, arguments, count);
+    expect_numbers(e, builtin->name, arguments, count);
     return map_operation(e, (Op)builtin->detail, mix_types(e, arguments, count), arguments);
 }
 
 static BUILTIN(on_floats) {
-    expect_numbers(e, builtin, arguments, count);
+    expect_numbers(e, builtin->name, arguments, count);
     return map_operation(e, (Op)builtin->detail, mix_as_floats(e, arguments, count), arguments);
 }
 
@@ -34,13 +26,13 @@ static Value bitcast_element(Elaborator *e, const Value *elements, const void *t
 
 // The bits of a NaN are whatever the processor made, so only the prelude may see them.
 static BUILTIN(builtin_raw_bits) {
-    expect_numbers(e, builtin, arguments, count);
+    expect_numbers(e, builtin->name, arguments, count);
     FbType type = arguments[0].node->type == FB_F32 ? FB_U32 : FB_U64;
     return map_elements(e, arguments, 1, bitcast_element, &type);
 }
 
 static BUILTIN(builtin_from_bits) {
-    expect_numbers(e, builtin, arguments, count);
+    expect_numbers(e, builtin->name, arguments, count);
     Value bits = arguments[0].is_flexible ? coerce(e, arguments[0], FB_U64, "the bits of a float") : arguments[0];
     if (bits.node->type != FB_U32 && bits.node->type != FB_U64)
         FAIL(e, CODE_TYPE, bits.span, "`from_bits` needs u32 or u64, but this is %s", describe(bits));
@@ -89,13 +81,27 @@ static const Builtin BUILTINS[] = {
     {"workers", builtin_workers, {NULL}, 0, 0, false},
 };
 
+// Names of the library that have no definition yet. They are declared so that using one is not taken for a misspelling.
+static const char *const UNSUPPORTED[] = {
+    "exp",    "exp2",    "expm1",   "log",    "log2",         "log10",          "log1p",     "pow",
+    "cbrt",   "sin",     "cos",     "tan",    "asin",         "acos",           "atan",      "atan2",
+    "tanh",   "erf",     "fsum",    "fmean",  "fdot",         "reduce",         "cumsum",    "cumprod",
+    "cummin", "cummax",  "scan",    "sum_by", "fsum_by",      "min_by",         "max_by",    "count_by",
+    "sort",   "argsort", "top_k",   "unique", "searchsorted", "median",         "quantile",  "uniform",
+    "normal", "clock",   "entropy", "date",   "grad",         "value_and_grad", "stop_grad", "with_slope",
+    "anneal",
+};
+
 BuiltinNames builtin_names(void) {
-    const char **names = NEW_ARRAY(const char *, COUNT_OF(BUILTINS));
-    for (int i = 0; i < COUNT_OF(BUILTINS); i++) names[i] = BUILTINS[i].name;
-    return (BuiltinNames){names, COUNT_OF(BUILTINS)};
+    VECTOR(const char *) names = {0};
+    for (int i = 0; i < COUNT_OF(BUILTINS); i++) PUSH(names, BUILTINS[i].name);
+    for (int i = 0; i < COUNT_OF(UNSUPPORTED); i++) PUSH(names, UNSUPPORTED[i]);
+    return (BuiltinNames){names.items, names.count};
 }
 
-Value builtin_value(const Elaborator *e, int position) {
+Value builtin_value(Elaborator *e, int position) {
+    if (position >= COUNT_OF(BUILTINS))
+        FAIL(e, CODE_NAME, here(e), "`%s` is not supported yet", UNSUPPORTED[position - COUNT_OF(BUILTINS)]);
     if (!BUILTINS[position].apply) return nothing(e);
     return (Value){.kind = VALUE_BUILTIN, .span = here(e), .builtin = &BUILTINS[position]};
 }

@@ -44,9 +44,11 @@ static int positional_count(Value callee, const Signature *signature) {
     return signature->parameters.count - (is_library && position_of(signature, "order") >= 0);
 }
 
-static _Noreturn void refuse_extra(Elaborator *e, const Signature *signature, int limit, Value extra) {
+static _Noreturn void refuse_extra(Elaborator *e, const Signature *signature, int limit, Actuals actuals) {
+    Value extra = actuals.items[limit].value;
     Diagnostic *error = complain(e, CODE_TYPE, extra.span, "too many arguments: `%s` takes %d", signature->name, limit);
-    if (is_scalar(extra) && is_constant(extra.node) && extra.node->type == FB_I64 && limit == 1)
+    if (limit == 1 && is_array(actuals.items[0].value) && is_scalar(extra) && is_constant(extra.node) &&
+        extra.node->type == FB_I64)
         diagnostic_help(error, "an axis is given by name: `axis: %s`", scalar_text(extra.node->constant, FB_I64));
     bool is_min = strcmp(signature->name, "min") == 0;
     if (is_min || strcmp(signature->name, "max") == 0)
@@ -73,11 +75,12 @@ static Values arrange(Elaborator *e, Value callee, Signature *signature, Actuals
         Actual actual = actuals.items[i];
         int position = actual.name.text ? position_of(signature, actual.name.text) : i;
         if (position < 0) refuse_name(e, signature, actual.name);
+        if (actual.name.text) take_steps(e, position);
         if (is_past_names && !actual.name.text)
             FAIL(e, CODE_SYNTAX, actual.value.span, "an argument without a name cannot follow one with a name");
         is_past_names = actual.name.text != NULL;
         if (!actual.name.text && position >= limit) {
-            if (!signature->is_variadic) refuse_extra(e, signature, limit, actual.value);
+            if (!signature->is_variadic) refuse_extra(e, signature, limit, actuals);
             PUSH(arranged, nothing(e));
         }
         if (arranged.items[position].kind != VALUE_NOTHING)
@@ -96,7 +99,7 @@ static Value call_directly(Elaborator *e, Value callee, Signature *signature, Ac
     Values arguments = arrange(e, callee, signature, actuals);
     if (callee.kind == VALUE_FUNCTION) return apply_function(e, callee, arguments.items);
     if (callee.kind == VALUE_BUILTIN) return callee.builtin->apply(e, callee.builtin, arguments.items, arguments.count);
-    expect_data(e, arguments.items[0], "what is converted");
+    if (arguments.items[0].kind != VALUE_DATA) expect_numbers(e, signature->name, arguments.items, 1);
     return convert(e, arguments.items[0], callee.type);
 }
 
@@ -181,8 +184,8 @@ Value evaluate_call(Elaborator *e, const Expr *expr) {
     Value callee = evaluate(e, expr->call.callee);
     if (callee.kind != VALUE_FUNCTION && callee.kind != VALUE_BUILTIN && callee.kind != VALUE_TYPE) {
         Diagnostic *error = complain(e, CODE_TYPE, callee.span, "this is %s, which cannot be called", describe(callee));
-        if (expr->call.callee->kind == EXPR_NAME)
-            diagnostic_label(error, user_span(e, expr->call.callee->name.symbol->span), "declared here");
+        const Symbol *symbol = expr->call.callee->kind == EXPR_NAME ? expr->call.callee->name.symbol : NULL;
+        if (symbol && !symbol->span.source->is_prelude) diagnostic_label(error, symbol->span, "declared here");
         if (is_array(callee)) diagnostic_help(error, "an array is indexed with `[ ]`");
         abandon(e);
     }

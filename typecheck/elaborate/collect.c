@@ -26,16 +26,16 @@ static void find_movers(Node *node, void *context) {
 static Node *lift_length(Elaborator *e, const Nest *nest, Node *length) {
     Builder *builder = e->at.builder;
     const Region *first = nest->levels[0];
-    if (!is_outside(length, first)) length = build_difference(builder, length, build_integer(builder, 0));
+    Node *zero = build_integer(builder, 0);
+    if (!is_outside(length, first)) length = build_difference(builder, length, zero);
+    // The check that keeps it from being negative stays inside, and does not run if the nest is empty.
+    if (builder->region->effects & EFFECT_FAILS) length = build_binary(builder, OP_DISTANCE, zero, length);
 
     Lift lift = {.nest = nest};
     find_movers(length, &lift);
     if (lift.is_stuck) return NULL;
     for (int i = 0; i < lift.movers.count; i++) node_move(lift.movers.items[i], first->parent);
-
-    // The check that keeps it from being negative stays inside, and does not run if the nest is empty.
-    bool is_checked_inside = builder->region->effects & EFFECT_FAILS;
-    return is_checked_inside ? build_binary(builder, OP_DISTANCE, build_integer(builder, 0), length) : length;
+    return length;
 }
 
 typedef struct {
@@ -105,8 +105,7 @@ Value collect(Elaborator *e, Nest *nest, Value element) {
     bool is_ragged = false;
     for (int i = 0; i < leaves.count; i++) {
         Node *node = parts[i].element = leaves.items[i].node;
-        if (nest->depth + node->rank > FB_MAX_RANK)
-            FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+        limit_rank(e, nest->depth + node->rank);
         for (int axis = 0; axis < node->rank; axis++) {
             parts[i].inner[axis] = lift_length(e, nest, node->shape[axis]);
             is_ragged |= !parts[i].inner[axis];
@@ -122,35 +121,9 @@ Value collect(Elaborator *e, Nest *nest, Value element) {
     return finish_parts(e, nest, element, parts, leaves.count);
 }
 
-Walk evaluate_walk(Elaborator *e, const Expr *expr) {
-    if (expr->kind == EXPR_BINARY && expr->binary.which == OPERATOR_RANGE) {
-        Value from = evaluate(e, expr->binary.left);
-        return range_between(e, from, evaluate(e, expr->binary.right));
-    }
-    Walk walk = {.rows = evaluate(e, expr)};
-    if (is_scalar(walk.rows) && fb_is_integer(walk.rows.node->type)) {
-        diagnostic_help(complain(e, CODE_TYPE, walk.rows.span, "`in` walks an array, but this is an integer"),
-                        "count up to it with `0..n`");
-        abandon(e);
-    }
-    Values leaves = leaves_of(e, walk.rows, "what `in` walks");
-    for (int i = 0; i < leaves.count; i++) {
-        Node *length = expect_array(e, leaves.items[i], "what `in` walks")->shape[0];
-        walk.count = i ? agree(e, walk.count, length, "arrays walked together differ in length: {0} and {1}") : length;
-    }
-    return walk;
-}
-
-Value walk_element(Elaborator *e, const Walk *walk, Node *index) {
-    if (walk->start) return data(e, build_binary(e->at.builder, OP_ADD, walk->start, index));
-    Values leaves = leaves_of(e, walk->rows, "what `in` walks");
-    for (int i = 0; i < leaves.count; i++) leaves.items[i] = row_of(e, leaves.items[i], index);
-    return with_leaves(e, walk->rows, leaves.items);
-}
-
 static Value evaluate_clauses(Elaborator *e, const Expr *expr, int first) {
     if (first == expr->comprehension.clauses.count) return evaluate(e, expr->comprehension.body);
-    if (first == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    limit_rank(e, first + 1);
     const Clause *clause = &expr->comprehension.clauses.items[first];
     Walk walk = evaluate_walk(e, clause->over);
     Nest nest = {0};
@@ -191,7 +164,7 @@ static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const
 
 static Node *literal_of_rows(Elaborator *e, const Value *rows, int count) {
     const Node *first = rows[0].node;
-    if (first->rank == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    limit_rank(e, first->rank + 1);
     Node *shape[FB_MAX_RANK] = {build_integer(e->at.builder, count)};
     for (int axis = 0; axis < first->rank; axis++) shape[1 + axis] = first->shape[axis];
 
@@ -223,7 +196,7 @@ Value array_literal(Elaborator *e, const Value *items, int count) {
     Node *array = NULL;
     take_step(e);
     for (int i = 0; i < count; i++) {
-        if (!same_structure(items[i], items[0])) {
+        if (!same_structure(e, items[i], items[0])) {
             FAIL(e, CODE_TYPE, items[i].span, "this element is %s, but the first is %s", describe(items[i]),
                  describe(items[0]));
         }

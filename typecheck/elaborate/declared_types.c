@@ -4,11 +4,9 @@
 #include <inttypes.h>
 
 FbType element_type(Elaborator *e, const TypeSyntax *type) {
-    if (type->of.text) FAIL(e, CODE_TYPE, type->of.span, "`of` belongs only after `labels[n]`");
-    if (type->lengths.count > FB_MAX_RANK)
-        FAIL(e, CODE_LIMIT, type->span, "an array may have at most %d axes", FB_MAX_RANK);
+    if (type->of.text) abandon(e); // the resolver has reported it
+    limit_rank(e, type->lengths.count);
     Value element = read_symbol(e, type->element.symbol);
-    if (element.kind != VALUE_TYPE) FAIL(e, CODE_TYPE, type->element.span, "`%s` is not a type", type->element.text);
     return element.type;
 }
 

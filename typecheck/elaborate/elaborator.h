@@ -38,7 +38,8 @@ typedef enum {
 struct Value {
     ValueKind kind;
     bool is_flexible;
-    bool is_static; // a bool from comparing types, which decides an `if` at compile time
+    bool is_static;    // a bool from comparing types, which decides an `if` at compile time
+    bool is_broadcast; // stands for each element of the array that its node indexes
     signed char reduced_axis;
     Span span;
     union {
@@ -79,9 +80,10 @@ typedef struct {
 typedef struct {
     Builder *builder;
     Frame *frame;
-    Map *instances; // of scalar prelude functions in this graph
-    Map *imported;  // in a trial, the stand-in for each captured node
-    Span call;      // the innermost call of a user's function
+    Map *instances;           // of scalar prelude functions in this graph
+    Map *imported;            // in a trial, the stand-in for each captured node
+    Span call;                // the innermost call of a user's function
+    const char *library_call; // the prelude function that the user called, while its code runs
     int call_depth, depth;
     jmp_buf *recover;
 } Place;
@@ -109,20 +111,23 @@ static inline Value nothing(const Elaborator *e) { return (Value){.kind = VALUE_
 
 // errors.c
 
-// A span inside the prelude stands for the user's expression that led there.
+// Inside the prelude, a span stands for the user's expression that led there, and a name for the function called.
 Span user_span(const Elaborator *e, Span span);
+const char *user_name(const Elaborator *e, const char *name);
 Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 _Noreturn void abandon(Elaborator *e);
 #define FAIL(e, ...) (complain(e, __VA_ARGS__), abandon(e))
 _Noreturn void unsupported(Elaborator *e, Span span, const char *what);
 _Noreturn void exceed(Elaborator *e, const char *message);
+void limit_rank(Elaborator *e, int rank);
 
 // Runs `work`, and gives false if it was abandoned.
 bool attempt(Elaborator *e, void (*work)(Elaborator *e, const void *context), const void *context);
 
-// Counts one unit of work, and stops everything if a limit is passed.
-void take_step(Elaborator *e);
+// Counts work, and stops everything if a limit is passed.
+void take_steps(Elaborator *e, int count);
+static inline void take_step(Elaborator *e) { take_steps(e, 1); }
 
 const char *describe(Value value); // "an f64 array of rank 2"
 const Failure *failure_here(const Elaborator *e, const char *code, const char *message);
@@ -132,6 +137,7 @@ const Failure *failure_here(const Elaborator *e, const char *code, const char *m
 Slot *slot_of(const Elaborator *e, const Symbol *symbol);
 Value read_symbol(Elaborator *e, const Symbol *symbol);
 void bind_symbol(Elaborator *e, const Symbol *symbol, Value value);
+bool is_assignable(const Elaborator *e, const Symbol *symbol);
 void assign_slot(Elaborator *e, Slot *slot, Value value);
 void undo_assignments(Elaborator *e, int mark);
 
@@ -142,7 +148,7 @@ const Binding *new_binding(Elaborator *e, Binding binding);
 Value tuple_of(const Elaborator *e, int count); // with its parts still to be filled
 Values leaves_of(Elaborator *e, Value value, const char *what);
 Value with_leaves(const Elaborator *e, Value like, const Value *leaves);
-bool same_structure(Value a, Value b);
+bool same_structure(Elaborator *e, Value a, Value b);
 
 Node *expect_data(Elaborator *e, Value value, const char *what);
 Node *expect_array(Elaborator *e, Value value, const char *what);
@@ -159,10 +165,11 @@ typedef struct {
 
 Mixed mix_types(Elaborator *e, const Value *values, int count);
 Mixed mix_as_floats(Elaborator *e, const Value *values, int count);
-void refuse_bool(Elaborator *e, Value value, const char *what);
-Value convert(Elaborator *e, Value value, FbType type);                  // as `f32(x)` does
-Value coerce(Elaborator *e, Value value, FbType type, const char *what); // as meeting that type does
-Value settle(Value value);                                               // no longer flexible
+void expect_numbers(Elaborator *e, const char *name, const Value *values, int count); // for an operator or function
+Value convert(Elaborator *e, Value value, FbType type);                               // as `f32(x)` does
+Value coerce(Elaborator *e, Value value, FbType type, const char *what);              // as meeting that type does
+Value coerce_for_var(Elaborator *e, const Symbol *var, Value value, FbType type);
+Value settle(Value value); // no longer flexible
 
 // elementwise.c
 
@@ -189,21 +196,27 @@ Value collect(Elaborator *e, Nest *nest, Value element);
 Value array_literal(Elaborator *e, const Value *items, int count);
 Value evaluate_comprehension(Elaborator *e, const Expr *expr);
 
+// walks.c
+
 // What a `for` or an `in` clause walks.
 typedef struct {
     Node *count;
-    Node *start; // of a range, which is never made into an array; otherwise NULL
+    Node *start, *end; // of a range; otherwise NULL
     Value rows;
 } Walk;
 
 Walk evaluate_walk(Elaborator *e, const Expr *expr);
 Value walk_element(Elaborator *e, const Walk *walk, Node *index);
+Value range_array(Elaborator *e, Value from, Value to);
+
+// Whether gathering like terms in the end of a range or slice keeps its tainted reads, which in `n + w - w` it does
+// not.
+bool may_cancel(Node *end);
 
 // operators.c
 
 Value apply_unary(Elaborator *e, Operator which, Value operand);
 Value apply_binary(Elaborator *e, Operator which, Value left, Value right);
-Walk range_between(Elaborator *e, Value from, Value to);
 
 // indexing.c
 
@@ -276,7 +289,7 @@ struct Builtin {
 };
 
 BuiltinNames builtin_names(void);
-Value builtin_value(const Elaborator *e, int position);
+Value builtin_value(Elaborator *e, int position);
 
 #define BUILTIN(name) Value name(Elaborator *e, const Builtin *builtin, const Value *arguments, int count)
 BUILTIN(builtin_len);

@@ -26,7 +26,7 @@ Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
 }
 
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent) {
-    if (nest->depth == FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+    limit_rank(e, nest->depth + 1);
     return nest_enter(e->at.builder, nest, extent);
 }
 
@@ -94,8 +94,11 @@ Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunct
     Nest nest = {0};
     enter_axes(e, &nest, extents, rank);
     Value *elements = duplicate(operands, sizeof(Value) * (size_t)count);
-    for (int i = 0; i < count; i++)
-        if (is_array(operands[i])) elements[i].node = read_aligned(e, operands[i].node, &nest);
+    for (int i = 0; i < count; i++) {
+        if (!is_array(operands[i])) continue;
+        elements[i].node = read_aligned(e, operands[i].node, &nest);
+        elements[i].is_broadcast = true;
+    }
     Value element = function(e, elements, context);
     Value result = collect(e, &nest, element);
     result.is_flexible = element.is_flexible;
@@ -124,7 +127,7 @@ Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands) {
     Value ready[3];
     int arity = op_info(op)->arity;
     for (int i = 0; i < arity; i++) {
-        // A literal is converted whole, while its constants can still be checked against the type.
+        // A literal is converted whole, so that its elements stay constants.
         bool is_literal = operands[i].node->op == OP_LITERAL && operands[i].is_flexible;
         ready[i] = is_literal ? coerce(e, operands[i], mixed.type, "this") : operands[i];
     }

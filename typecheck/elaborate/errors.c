@@ -6,6 +6,8 @@ enum { MAX_STEPS = 4 * MAX_GRAPH_NODES, MAX_EVALUATION_DEPTH = 50000 };
 
 Span user_span(const Elaborator *e, Span span) { return span.source->is_prelude && here(e).source ? here(e) : span; }
 
+const char *user_name(const Elaborator *e, const char *name) { return e->at.library_call ? e->at.library_call : name; }
+
 Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -29,6 +31,10 @@ void exceed(Elaborator *e, const char *message) {
     longjmp(e->halt, 1);
 }
 
+void limit_rank(Elaborator *e, int rank) {
+    if (rank > FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
+}
+
 bool attempt(Elaborator *e, void (*work)(Elaborator *e, const void *context), const void *context) {
     const Place place = e->at;
     Region *const region = place.builder->region;
@@ -49,11 +55,12 @@ bool attempt(Elaborator *e, void (*work)(Elaborator *e, const void *context), co
     return false;
 }
 
-void take_step(Elaborator *e) {
+void take_steps(Elaborator *e, int count) {
     const Builder *builder = e->at.builder;
     if (builder->graph->node_count + e->trial_nodes > MAX_GRAPH_NODES)
         exceed(e, format("with its calls expanded, the program has more than %d operations", MAX_GRAPH_NODES));
-    if (++e->steps > MAX_STEPS)
+    e->steps += count;
+    if (e->steps > MAX_STEPS)
         exceed(e, format("with its calls expanded, the program has more than %d expressions", MAX_STEPS));
     if (builder->region->depth > MAX_REGION_DEPTH)
         exceed(e, format("with calls expanded, loops and branches nest more than %d deep", MAX_REGION_DEPTH));

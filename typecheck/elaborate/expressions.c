@@ -9,9 +9,9 @@ static Value number(const Elaborator *e, FbType type, Scalar scalar) {
 
 static Value evaluate_unary(Elaborator *e, const Expr *expr) {
     const Expr *operand = expr->unary.operand;
-    if (expr->unary.which == OPERATOR_NEGATE && operand->kind == EXPR_INTEGER && operand->integer > INT64_MAX) {
-        if (operand->integer == (uint64_t)INT64_MIN) return number(e, FB_I64, (Scalar){.i = INT64_MIN});
-    }
+    if (expr->unary.which == OPERATOR_NEGATE && operand->kind == EXPR_INTEGER &&
+        operand->integer == (uint64_t)INT64_MIN)
+        return number(e, FB_I64, (Scalar){.i = INT64_MIN});
     return apply_unary(e, expr->unary.which, evaluate(e, operand));
 }
 
@@ -66,13 +66,20 @@ static Value evaluate_kind(Elaborator *e, const Expr *expr) {
     BUG("unknown expression");
 }
 
+// A block's value keeps its place, and so does a user's argument when the prelude reads it.
+static bool keeps_span(const Expr *expr, Value value) {
+    if (expr->kind == EXPR_BLOCK) return true;
+    return expr->kind == EXPR_NAME && expr->span.source->is_prelude && expr->name.symbol->level > 0 &&
+           value.kind != VALUE_TYPE;
+}
+
 Value evaluate(Elaborator *e, const Expr *expr) {
     Span outer = here(e), own = user_span(e, expr->span);
     e->at.builder->span = own;
     e->at.depth++;
     take_step(e);
     Value value = evaluate_kind(e, expr);
-    if (expr->kind != EXPR_BLOCK) value.span = own;
+    if (!keeps_span(expr, value)) value.span = own;
     e->at.depth--;
     e->at.builder->span = outer;
     return value;

@@ -24,13 +24,13 @@ static bool in_prelude(const FunctionSyntax *function) { return function->span.s
 static void bind_type_variable(Elaborator *e, const FunctionSyntax *function, int first, const Value *arguments) {
     const Name *variable = &function->parameters.items[first].type->element;
     Values typed = {0};
+    take_steps(e, function->parameters.count - first);
     for (int i = first; i < function->parameters.count; i++) {
         const TypeSyntax *type = function->parameters.items[i].type;
         if (!type || type->element.symbol != variable->symbol || arguments[i].kind == VALUE_NOTHING) continue;
+        if (in_prelude(function)) expect_numbers(e, function_name(function), &arguments[i], 1);
         if (arguments[i].kind != VALUE_DATA)
             expect_data(e, arguments[i], format("an argument of `%s`", function_name(function)));
-        if (in_prelude(function) && arguments[i].node->type == FB_BOOL)
-            refuse_bool(e, arguments[i], format("`%s`", function_name(function)));
         PUSH(typed, arguments[i]);
     }
     bool wants_float = in_prelude(function) && strcmp(variable->text, "Float") == 0;
@@ -72,7 +72,9 @@ Value expand_function(Elaborator *e, Value closure, const Value *arguments) {
     const FunctionSyntax *function = closure.function;
     const Place outer = e->at;
     if (++e->at.call_depth > MAX_CALL_DEPTH) exceed(e, format("calls nest more than %d deep", MAX_CALL_DEPTH));
+    take_steps(e, function->slot_count);
     e->at.frame = frame_new(closure.frame, function->level, function->slot_count);
+    e->at.library_call = in_prelude(function) ? user_name(e, function_name(function)) : NULL;
 
     Value *bound = duplicate(arguments, sizeof(Value) * (size_t)function->parameters.count);
     for (int i = 0; i < function->parameters.count; i++) bind_parameter(e, function, i, bound);

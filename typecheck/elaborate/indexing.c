@@ -83,7 +83,8 @@ static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted 
     Node *high = position_of(e, subscript->high, length, length, "a bound of a slice");
     Node *step = position_of(e, (Written){subscript->step.value, false}, length, one, "the step of a slice");
 
-    Node *count = low == zero ? high : build_difference(builder, high, low);
+    bool cancels = low != zero && may_cancel(high);
+    Node *count = cancels ? build_difference(builder, high, low) : build_binary(builder, OP_SUB, high, low);
     if (step != one) {
         Node *last = build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, count, one), step);
         count = build_check(builder, failure_here(e, "index", "the step of a slice must be positive, but is {0}"),
@@ -104,7 +105,7 @@ static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted 
 static Pick select_gather(Elaborator *e, Selection *selection, const Subscripted *subscript) {
     Node *ids = subscript->low.value.node;
     if (ids->type == FB_BOOL) unsupported(e, subscript->span, "indexing by a mask");
-    if (!fb_is_integer(ids->type)) ids = coerce(e, subscript->low.value, FB_I64, "an array of indices").node;
+    if (fb_is_float(ids->type)) ids = coerce(e, subscript->low.value, FB_I64, "an array of indices").node;
 
     Node **extents = selection->extents;
     if (selection->gather_rank == 0) {
@@ -206,7 +207,7 @@ void execute_update(Elaborator *e, const Statement *statement) {
     const Symbol *symbol = target->index.array->name.symbol;
     const Subscripted *subscripts = evaluate_subscripts(e, target);
     Value value = evaluate(e, statement->update.value);
-    if (!symbol || symbol->kind != SYMBOL_VAR) abandon(e);
+    if (!is_assignable(e, symbol)) return;
 
     // The var is read last, since a block in the subscripts or the value may have assigned it.
     Span whole = here(e);
@@ -221,6 +222,6 @@ void execute_update(Elaborator *e, const Statement *statement) {
         e->at.builder->span = whole;
         value = apply_binary(e, which, old, value);
     }
-    value = coerce(e, value, selection.array->type, format("a value for `%s`", symbol->name));
+    value = coerce_for_var(e, symbol, value, selection.array->type);
     assign_slot(e, slot_of(e, symbol), data(e, write_selection(e, &selection, value)));
 }

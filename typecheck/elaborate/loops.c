@@ -190,6 +190,9 @@ static void finish_loop(Elaborator *e, Loop *loop, Node *again) {
 
 void execute_for(Elaborator *e, const Statement *statement) {
     Walk walk = evaluate_walk(e, statement->loop.head);
+    // The vars must read both bounds, even those of `w..w + 3`.
+    if (walk.start && (walk.start->is_tainted || walk.end->is_tainted))
+        walk.count = build_binary(e->at.builder, OP_DISTANCE, walk.start, walk.end);
     Loop loop = enter_loop(e, statement, REGION_FOR, walk.count);
     bind_symbol(e, statement->loop.name.symbol, walk_element(e, &walk, loop.region->params.items[0]));
     evaluate(e, statement->loop.body);

@@ -18,12 +18,21 @@ static _Noreturn void refuse_mixing(Elaborator *e, Value a, Value b) {
     abandon(e);
 }
 
+static const Node *whole_of(Value value) { return value.is_broadcast ? value.node->operands[0] : value.node; }
+
+// `[]` takes any type.
+static bool is_empty_literal(Value value) {
+    return value.is_flexible && whole_of(value)->op == OP_LITERAL && whole_of(value)->operand_count == 0;
+}
+
 Mixed mix_types(Elaborator *e, const Value *values, int count) {
-    const Value *fixed_float = NULL, *fixed_integer = NULL, *clash = NULL;
+    const Value *first = NULL, *fixed_float = NULL, *fixed_integer = NULL, *clash = NULL;
     bool has_float = false;
     for (int i = 0; i < count; i++) {
         FbType type = expect_data(e, values[i], "an operand")->type;
-        if ((type == FB_BOOL) != (values[0].node->type == FB_BOOL)) refuse_mixing(e, values[0], values[i]);
+        if (is_empty_literal(values[i])) continue;
+        if (!first) first = &values[i];
+        if ((type == FB_BOOL) != (first->node->type == FB_BOOL)) refuse_mixing(e, *first, values[i]);
         has_float |= fb_is_float(type);
         if (values[i].is_flexible) continue;
         const Value **fixed = fb_is_float(type) ? &fixed_float : &fixed_integer;
@@ -35,7 +44,7 @@ Mixed mix_types(Elaborator *e, const Value *values, int count) {
             clash = &values[i];
     }
     if (fixed_float) return (Mixed){fixed_float->node->type, false};
-    if (has_float) return (Mixed){FB_F64, !fixed_integer};
+    if (has_float || !first) return (Mixed){FB_F64, !fixed_integer};
     if (clash) refuse_mixing(e, *fixed_integer, *clash);
     return fixed_integer ? (Mixed){fixed_integer->node->type, false} : (Mixed){FB_I64, true};
 }
@@ -46,15 +55,21 @@ Mixed mix_as_floats(Elaborator *e, const Value *values, int count) {
     return mixed;
 }
 
-void refuse_bool(Elaborator *e, Value value, const char *what) {
-    if (value.kind != VALUE_DATA || value.node->type != FB_BOOL) return;
-    Diagnostic *error = complain(e, CODE_TYPE, value.span, "%s needs numbers, but this is %s", what, describe(value));
-    diagnostic_help(error, "`i64(b)` and `f64(b)` give 1 for true, and `count(mask)` counts");
-    abandon(e);
+void expect_numbers(Elaborator *e, const char *name, const Value *values, int count) {
+    for (int i = 0; i < count; i++) {
+        Value value = values[i];
+        if (value.kind == VALUE_DATA && value.node->type != FB_BOOL) continue;
+        Diagnostic *error = complain(e, CODE_TYPE, value.span, "`%s` needs numbers, but this is %s", user_name(e, name),
+                                     describe(value));
+        if (value.kind == VALUE_DATA)
+            diagnostic_help(error, "`i64(b)` and `f64(b)` give 1 for true, and `count(mask)` counts");
+        if (value.kind == VALUE_TUPLE) diagnostic_help(error, "take the tuple apart first: `(a, b) := ...`");
+        abandon(e);
+    }
 }
 
 Value settle(Value value) {
-    value.is_flexible = value.is_static = false;
+    value.is_flexible = value.is_static = value.is_broadcast = false;
     return value;
 }
 
@@ -81,6 +96,7 @@ Value convert(Elaborator *e, Value value, FbType type) {
 }
 
 static void check_fit(Elaborator *e, const Node *node, FbType type, Span span) {
+    take_step(e);
     for (int i = 0; node->op == OP_LITERAL && i < node->operand_count; i++) check_fit(e, node->operands[i], type, span);
     if (!is_constant(node)) return;
     int64_t number = node->constant.i;
@@ -89,20 +105,32 @@ static void check_fit(Elaborator *e, const Node *node, FbType type, Span span) {
          scalar_text(scalar_lowest(type), type), scalar_text(scalar_highest(type), type));
 }
 
-Value coerce(Elaborator *e, Value value, FbType type, const char *what) {
-    const Node *node = expect_data(e, value, what);
-    FbType from = node->type;
-    if (from == type) return settle(value);
+static bool adapts(Value value, FbType type) {
+    FbType from = value.node->type;
+    if (from == type || is_empty_literal(value)) return true;
+    if (fb_is_float(type)) return fb_is_integer(from) || value.is_flexible;
+    return fb_is_integer(type) && fb_is_integer(from) && value.is_flexible;
+}
 
-    bool is_empty_literal = value.is_flexible && node->op == OP_LITERAL && node->operand_count == 0;
-    bool adapts = fb_is_float(type) ? fb_is_integer(from) || value.is_flexible
-                                    : fb_is_integer(type) && fb_is_integer(from) && value.is_flexible;
-    if (!adapts && !is_empty_literal) {
+Value coerce(Elaborator *e, Value value, FbType type, const char *what) {
+    if (expect_data(e, value, what)->type == type) return settle(value);
+    if (!adapts(value, type)) {
         Diagnostic *error = complain(e, CODE_TYPE, value.span, "%s must be %s, but this is %s", what,
                                      fb_type_name(type), describe(value));
         diagnostic_help(error, "convert it with `%s(...)`", fb_type_name(type));
         abandon(e);
     }
-    if (fb_is_integer(type)) check_fit(e, node, type, value.span);
+    if (fb_is_integer(type)) check_fit(e, whole_of(value), type, value.span);
     return convert(e, value, type);
+}
+
+Value coerce_for_var(Elaborator *e, const Symbol *var, Value value, FbType type) {
+    FbType from = expect_data(e, value, "the value of a var")->type;
+    if (adapts(value, type)) return coerce(e, value, type, "the value of a var");
+    Diagnostic *error = complain(e, CODE_TYPE, value.span, "`%s` holds %s, but this is %s", var->name,
+                                 fb_type_name(type), describe(value));
+    diagnostic_label(error, user_span(e, var->span), "its first value decides its type");
+    diagnostic_help(error, "start it with `%s(...)`, or convert this with `%s(...)`", fb_type_name(from),
+                    fb_type_name(type));
+    abandon(e);
 }

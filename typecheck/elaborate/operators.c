@@ -11,19 +11,10 @@ static Value static_bool(const Elaborator *e, bool truth) {
     return value;
 }
 
-static const char *quoted(Operator which) { return format("`%s`", operator_text(which)); }
-
-static void expect_numbers(Elaborator *e, Operator which, const Value *operands, int count) {
-    for (int i = 0; i < count; i++) {
-        if (operands[i].kind == VALUE_DATA && operands[i].node->type != FB_BOOL) continue;
-        expect_data(e, operands[i], format("an operand of %s", quoted(which)));
-        refuse_bool(e, operands[i], quoted(which));
-    }
-}
-
 static void expect_type(Elaborator *e, Operator which, Value operand, bool is_right, const char *wanted) {
     if (!is_right)
-        FAIL(e, CODE_TYPE, operand.span, "%s needs %s, but this is %s", quoted(which), wanted, describe(operand));
+        FAIL(e, CODE_TYPE, operand.span, "`%s` needs %s, but this is %s", operator_text(which), wanted,
+             describe(operand));
 }
 
 static void expect_bools(Elaborator *e, Operator which, const Value *operands, int count) {
@@ -34,7 +25,7 @@ static void expect_bools(Elaborator *e, Operator which, const Value *operands, i
 static void expect_bits(Elaborator *e, Operator which, const Value *operands, int count) {
     for (int i = 0; i < count; i++) {
         bool has_bits = operands[i].kind == VALUE_DATA && !fb_is_float(operands[i].node->type);
-        expect_type(e, which, operands[i], has_bits, "integers");
+        expect_type(e, which, operands[i], has_bits, "integers or bool");
     }
 }
 
@@ -49,7 +40,7 @@ Value apply_unary(Elaborator *e, Operator which, Value operand) {
     else if (which == OPERATOR_BIT_NOT)
         expect_bits(e, which, &operand, 1);
     else
-        expect_numbers(e, which, &operand, 1);
+        expect_numbers(e, operator_text(which), &operand, 1);
     return mixed_operation(e, which == OPERATOR_NEGATE ? OP_NEG : OP_NOT, &operand);
 }
 
@@ -63,28 +54,11 @@ static Value compare(Elaborator *e, Operator which, const Value *operands) {
             return static_bool(e, (strcmp(left.string, right.string) == 0) == wants_equal);
         return mixed_operation(e, wants_equal ? OP_EQ : OP_NE, operands);
     }
-    expect_numbers(e, which, operands, 2);
+    expect_numbers(e, operator_text(which), operands, 2);
     Op op = which == OPERATOR_LESS || which == OPERATOR_GREATER ? OP_LT : OP_LE;
     Mixed mixed = mix_types(e, operands, 2);
     bool is_reversed = which == OPERATOR_GREATER || which == OPERATOR_GREATER_EQUAL;
     return map_operation(e, op, mixed, is_reversed ? (Value[]){right, left} : operands);
-}
-
-Walk range_between(Elaborator *e, Value from, Value to) {
-    Builder *builder = e->at.builder;
-    Node *start = expect_integer(e, from, "the start of a range"), *end = expect_integer(e, to, "the end of a range");
-
-    // `i..i + 3` has a length that does not depend on i.
-    Affine gap = {0};
-    if (affine_add(&gap, end, 1, AFFINE_EXACT) && affine_add(&gap, start, -1, AFFINE_EXACT) && gap.count == 0)
-        return (Walk){.start = start, .count = build_integer(builder, gap.constant > 0 ? gap.constant : 0)};
-    return (Walk){.start = start, .count = build_binary(builder, OP_DISTANCE, start, end)};
-}
-
-static Value range_array(Elaborator *e, Value from, Value to) {
-    Walk walk = range_between(e, from, to);
-    Nest nest = {0};
-    return collect(e, &nest, walk_element(e, &walk, enter_level(e, &nest, walk.count)));
 }
 
 typedef struct {
@@ -106,8 +80,10 @@ static Value shift_element(Elaborator *e, const Value *elements, const void *con
 }
 
 static Value shift(Elaborator *e, Operator which, const Value *operands) {
-    expect_bits(e, which, operands, 2);
-    expect_numbers(e, which, operands, 2);
+    for (int i = 0; i < 2; i++) {
+        bool is_whole = operands[i].kind == VALUE_DATA && fb_is_integer(operands[i].node->type);
+        expect_type(e, which, operands[i], is_whole, "integers");
+    }
     IntegerOperation operation = {which == OPERATOR_SHIFT_LEFT ? OP_SHL : OP_SHR,
                                   mix_types(e, operands, operands[0].is_flexible ? 2 : 1)};
     return map_elements(e, operands, 2, shift_element, &operation);
@@ -173,7 +149,7 @@ static Value power(Elaborator *e, const Value *operands) {
 }
 
 static Value arithmetic(Elaborator *e, Operator which, const Value *operands) {
-    expect_numbers(e, which, operands, 2);
+    expect_numbers(e, operator_text(which), operands, 2);
     switch (which) {
     case OPERATOR_ADD: return mixed_operation(e, OP_ADD, operands);
     case OPERATOR_SUBTRACT: return mixed_operation(e, OP_SUB, operands);

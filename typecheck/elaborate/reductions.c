@@ -21,8 +21,8 @@ static Value reduce(Elaborator *e, Node *array, FbType type, Compound traits) {
 
 BUILTIN(builtin_accumulate) {
     (void)count;
-    Node *array = argument_of(e, builtin, arguments[0]);
-    if (array->type == FB_BOOL) refuse_bool(e, arguments[0], "this reduction");
+    expect_numbers(e, builtin->name, arguments, 1);
+    Node *array = arguments[0].node;
     Value dial = arguments[1];
     if (dial.kind != VALUE_NOTHING && (dial.kind != VALUE_STRING || strcmp(dial.string, "oracle") != 0))
         FAIL(e, CODE_TYPE, dial.span, "the only `order:` is \"oracle\", which forces the serial order");

@@ -33,7 +33,7 @@ BUILTIN(builtin_len) {
 
 BUILTIN(builtin_size) {
     (void)builtin, (void)count;
-    const Node *array = expect_data(e, arguments[0], "the argument");
+    const Node *array = expect_data(e, arguments[0], "what has a size");
     return data(e, product_of(e->at.builder, array->shape, array->rank));
 }
 
@@ -47,12 +47,8 @@ static Node *checked_length(Elaborator *e, Value value) {
                        &value.node);
 }
 
-static void check_rank(Elaborator *e, int rank) {
-    if (rank > FB_MAX_RANK) FAIL(e, CODE_LIMIT, here(e), "an array may have at most %d axes", FB_MAX_RANK);
-}
-
 static Value fill(Elaborator *e, Value element, const Value *lengths, int count) {
-    check_rank(e, count);
+    limit_rank(e, count);
     Node *extents[FB_MAX_RANK];
     for (int i = 0; i < count; i++) extents[i] = checked_length(e, lengths[i]);
     Nest nest = {0};
@@ -87,11 +83,18 @@ static Value rearrange(Elaborator *e, Node *array, Node *const *extents, int ran
     return data(e, nest_generate(builder, &nest, build_index(builder, array, indices)));
 }
 
+// `value`, behind the same test as `checked` is, if there is one.
+static Node *guarded_by(Builder *builder, const Node *checked, Node *value) {
+    if (checked->op != OP_CHECK) return value;
+    return build_check(builder, checked->failure, checked->operands[0], value, checked->operand_count - 2,
+                       checked->operands + 2);
+}
+
 BUILTIN(builtin_reshape) {
     Builder *builder = e->at.builder;
     Node *array = array_argument(e, builtin, arguments[0]);
     int rank = count - 1, inferred = -1;
-    check_rank(e, rank);
+    limit_rank(e, rank);
     Node *extents[FB_MAX_RANK];
     for (int axis = 0; axis < rank; axis++) {
         Value length = arguments[1 + axis];
@@ -103,9 +106,10 @@ BUILTIN(builtin_reshape) {
     if (inferred >= 0)
         extents[inferred] = build_binary(builder, OP_QUOT, unchecked(size), product_of(builder, extents, rank));
 
-    Node *agreed = agree(e, size, checked_size(e, extents, rank), "{0} elements cannot be reshaped to {1}");
-    if (agreed != size)
-        extents[0] = build_check(builder, agreed->failure, agreed->operands[0], extents[0], 2, agreed->operands + 2);
+    Node *new_size = checked_size(e, extents, rank);
+    Node *agreed = agree(e, unchecked(size), new_size, "{0} elements cannot be reshaped to {1}");
+    Node *checks[] = {size, new_size, agreed};
+    for (int i = 0; i < COUNT_OF(checks); i++) extents[0] = guarded_by(builder, checks[i], extents[0]);
     return rearrange(e, array, extents, rank);
 }
 
@@ -157,6 +161,11 @@ static Node *join(Elaborator *e, Node *first, Node *second) {
     Builder *builder = e->at.builder;
     Node *total = build_binary(builder, OP_ADD, first->shape[0], second->shape[0]);
     Node *extents[FB_MAX_RANK] = {build_difference(builder, total, build_integer(builder, 0))};
+    if (second->shape[0]->high > 0 && first->shape[0]->high > INT64_MAX - second->shape[0]->high) {
+        Node *ok = build_binary(builder, OP_LE, build_integer(builder, 0), extents[0]);
+        extents[0] = build_check(builder, failure_here(e, "length", "an array of {0} + {1} rows is too large"), ok,
+                                 extents[0], 2, (Node *[]){first->shape[0], second->shape[0]});
+    }
     for (int axis = 1; axis < first->rank; axis++)
         extents[axis] = agree(e, first->shape[axis], second->shape[axis], "the rows' lengths differ: {0} and {1}");
     Nest nest = {0};
@@ -167,17 +176,14 @@ static Node *join(Elaborator *e, Node *first, Node *second) {
 }
 
 BUILTIN(builtin_concat) {
-    Values typed = {0};
     for (int i = 0; i < count; i++) {
         const Node *part = array_argument(e, builtin, arguments[i]);
         if (part->rank != arguments[0].node->rank) {
             FAIL(e, CODE_SHAPE, arguments[i].span, "this is %s, which cannot be joined to %s", describe(arguments[i]),
                  describe(arguments[0]));
         }
-        // `[]` takes any type, so it has no say in the result's.
-        if (!arguments[i].is_flexible || !is_integer(part->shape[0], 0)) PUSH(typed, arguments[i]);
     }
-    FbType type = typed.count ? mix_types(e, typed.items, typed.count).type : FB_F64;
+    FbType type = mix_types(e, arguments, count).type;
     Node *joined = coerce(e, arguments[0], type, "this array").node;
     for (int i = 1; i < count; i++) joined = join(e, joined, coerce(e, arguments[i], type, "this array").node);
     return data(e, joined);

@@ -58,8 +58,7 @@ static Value evaluate_for_value(Elaborator *e, const Expr *expr) {
 
 static Value read_pattern(Elaborator *e, const Pattern *pattern) {
     if (pattern->parts.count == 0) {
-        if (!pattern->name.symbol && pattern->name.text[0] == '_' && !pattern->name.text[1])
-            FAIL(e, CODE_NAME, pattern->span, "`_` has no value to read");
+        if (!is_assignable(e, pattern->name.symbol)) abandon(e);
         Value value = read_symbol(e, pattern->name.symbol);
         value.span = user_span(e, pattern->span);
         return value;
@@ -88,19 +87,20 @@ static void assign(Elaborator *e, const Pattern *pattern, Value value) {
         return;
     }
     const Symbol *symbol = pattern->name.symbol;
-    if (!symbol || symbol->kind != SYMBOL_VAR) return;
+    if (!is_assignable(e, symbol)) return;
 
     Value old = read_symbol(e, symbol);
-    const char *what = format("a value for `%s`", symbol->name);
+    const char *what = "the value of a var";
     Values before = leaves_of(e, old, what), after = leaves_of(e, value, what);
-    bool is_alike = same_structure(old, value);
+    bool is_alike = same_structure(e, old, value);
     for (int i = 0; is_alike && i < before.count; i++)
         is_alike = before.items[i].node->rank == after.items[i].node->rank;
     if (!is_alike) {
         FAIL(e, CODE_TYPE, value.span, "`%s` keeps its type and rank: it is %s, but this is %s", symbol->name,
              describe(old), describe(value));
     }
-    for (int i = 0; i < after.count; i++) after.items[i] = coerce(e, after.items[i], before.items[i].node->type, what);
+    for (int i = 0; i < after.count; i++)
+        after.items[i] = coerce_for_var(e, symbol, after.items[i], before.items[i].node->type);
     assign_slot(e, slot_of(e, symbol), with_leaves(e, old, after.items));
 }
 
@@ -119,7 +119,9 @@ static void execute_output(Elaborator *e, const Statement *statement) {
     for (int i = 0; i < statement->outputs.count; i++) {
         const Name *name = &statement->outputs.items[i];
         e->at.builder->span = name->span;
+        if (!name->symbol || (name->symbol->kind != SYMBOL_VALUE && name->symbol->kind != SYMBOL_VAR)) continue;
         Value value = read_symbol(e, name->symbol);
+        value.span = name->span;
         const Node *node = expect_data(e, value, "an output");
 
         bool is_required = e->required > statement->class;

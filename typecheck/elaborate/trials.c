@@ -3,6 +3,8 @@
 // that read nothing.
 #include "typecheck/elaborate/elaborator.h"
 
+enum { MAX_COPIED_ELEMENTS = 64 };
+
 static Node *stand_in(Elaborator *e, FbType type, int rank, Node *const *shape) {
     return region_param(e->at.builder, e->at.builder->graph->top, type, rank, shape);
 }
@@ -11,6 +13,24 @@ static Node *unknown_length(Elaborator *e) {
     Node *length = stand_in(e, FB_I64, 0, NULL);
     length->low = 0;
     return length;
+}
+
+// An element of a short table may serve where a constant is needed, as an axis or a power.
+static bool is_short_table(const Node *node) {
+    bool is_table = node->op == OP_LITERAL && node->operand_count <= MAX_COPIED_ELEMENTS;
+    for (int i = 0; is_table && i < node->operand_count; i++) is_table = is_constant(node->operands[i]);
+    return is_table;
+}
+
+static Node *copy_table(Elaborator *e, const Node *table, Node *const *shape) {
+    Builder *builder = e->at.builder;
+    Nodes elements = {0};
+    take_steps(e, table->operand_count);
+    for (int i = 0; i < table->operand_count; i++)
+        PUSH(elements, build_constant(builder, table->type, table->operands[i]->constant));
+    Node *copy = build_literal(builder, table->type, table->rank, shape, elements);
+    node_move(copy, builder->graph->top);
+    return copy;
 }
 
 // A var may be anything of its type and rank by the time of a call.
@@ -22,7 +42,8 @@ static Node *import_node(Elaborator *e, Node *node, bool is_var) {
     Node *shape[FB_MAX_RANK];
     for (int axis = 0; axis < node->rank; axis++)
         shape[axis] = is_var ? unknown_length(e) : import_node(e, node->shape[axis], false);
-    Node *copy = stand_in(e, node->type, node->rank, shape);
+    Node *copy =
+        !is_var && is_short_table(node) ? copy_table(e, node, shape) : stand_in(e, node->type, node->rank, shape);
     if (!is_var) map_put(e->at.imported, node, copy);
     return copy;
 }

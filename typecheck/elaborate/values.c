@@ -18,13 +18,17 @@ Value read_symbol(Elaborator *e, const Symbol *symbol) {
     if (slot->value.kind == VALUE_POISONED) abandon(e);
     Value value = slot->value;
     if (slot->graph != e->at.builder->graph) value = import_capture(e, value, symbol->kind == SYMBOL_VAR);
-    value.span = here(e);
     return value;
 }
 
 void bind_symbol(Elaborator *e, const Symbol *symbol, Value value) {
     if (!symbol) return;
     *slot_of(e, symbol) = (Slot){.value = value, .graph = e->at.builder->graph, .region = e->at.builder->region};
+}
+
+// The resolver has reported any other target, unless it is `_`.
+bool is_assignable(const Elaborator *e, const Symbol *symbol) {
+    return symbol && symbol->kind == SYMBOL_VAR && symbol->level == e->at.frame->level;
 }
 
 void assign_slot(Elaborator *e, Slot *slot, Value value) {
@@ -97,10 +101,11 @@ static Value refill(const Elaborator *e, Value like, const Value **next) {
 
 Value with_leaves(const Elaborator *e, Value like, const Value *leaves) { return refill(e, like, &leaves); }
 
-bool same_structure(Value a, Value b) {
+bool same_structure(Elaborator *e, Value a, Value b) {
+    take_step(e);
     if (a.kind != VALUE_TUPLE || b.kind != VALUE_TUPLE) return a.kind == b.kind;
     bool same = a.parts.count == b.parts.count;
-    for (int i = 0; same && i < a.parts.count; i++) same = same_structure(a.parts.items[i], b.parts.items[i]);
+    for (int i = 0; same && i < a.parts.count; i++) same = same_structure(e, a.parts.items[i], b.parts.items[i]);
     return same;
 }
 
