@@ -11,3 +11,5 @@ target_link_libraries(unit_tests PRIVATE driver ${CRITERION_LIBRARY} -Wl,--no-gc
 # Apart from the unit tests, so that ThreadSanitizer sees the runtime and nothing else.
 add_executable(pool_stress pool_stress.c)
 target_link_libraries(pool_stress PRIVATE floatyboat_runtime)
+
+add_subdirectory(random)

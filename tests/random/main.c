@@ -1,0 +1,218 @@
+// `random_programs`: compares the back ends on a range of seeds. Several jobs take seeds from a shared counter and add
+// to a shared tally. A program that fails is shrunk and left in a temporary folder with its inputs.
+//
+// Agreement proves little if the programs are tame, so a run of enough of them also fails unless their results depend
+// on the order of their sums, are mostly not NaN, and sometimes are failures.
+#include "runtime/machine.h"
+#include "runtime/options.h"
+#include "support/memory.h"
+#include "support/text.h"
+#include "tests/random/shrink.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef FLOATYBOAT_SANITIZED
+enum { QUICK_COUNT = 20, TRIAL_SECONDS = 300 };
+#else
+enum { QUICK_COUNT = 80, TRIAL_SECONDS = 60 };
+#endif
+
+enum { ENOUGH_TO_JUDGE = 60 };
+
+typedef struct {
+    int64_t seed, count, jobs, show, shrink_seconds, most_failures;
+    int target;
+} Plan;
+
+typedef struct {
+    atomic_llong taken;
+    atomic_int passed, failed;
+    atomic_int order_matters, failed_runs, float_outputs, nan_outputs;
+} Tally;
+
+static void print_help(void) {
+    printf("Compares the back ends with the reference, bit for bit, on random programs.\n\n"
+           "Usage: random_programs [OPTION...]\n\n"
+           "  --seed N      the first program's seed; 1 by default\n"
+           "  --count N     how many programs; %d by default\n"
+           "  --jobs N      how many at once; by default one for each core\n"
+           "  --only NAME   one of %s\n"
+           "  --shrink N    the seconds to spend on shrinking a failure; 60 by default\n"
+           "  --failures N  stop after that many; 5 by default\n"
+           "  --show SEED   print that program and the commands that run it, and save its inputs\n",
+           QUICK_COUNT, target_names());
+}
+
+static bool parse_option(Plan *plan, int argc, char **argv, int *index, FbError *error) {
+    const struct {
+        const char *name;
+        int64_t *value, most;
+    } numbers[] = {
+        {"--seed", &plan->seed, INT64_MAX / 2},     {"--count", &plan->count, INT32_MAX},
+        {"--jobs", &plan->jobs, FB_MAX_WORKERS},    {"--show", &plan->show, INT64_MAX},
+        {"--shrink", &plan->shrink_seconds, 86400}, {"--failures", &plan->most_failures, INT32_MAX},
+    };
+    const char *value = NULL;
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        FbMatch match = fb_option_value(numbers[i].name, argc, argv, index, &value, error);
+        if (match == FB_MATCH_NONE) continue;
+        return match == FB_MATCH_TAKEN &&
+               fb_option_count(numbers[i].name, value, numbers[i].most, numbers[i].value, error);
+    }
+    FbMatch match = fb_option_value("--only", argc, argv, index, &value, error);
+    if (match == FB_MATCH_NONE) return fb_error(error, FB_USAGE, "there is no option `%s`; try --help", argv[*index]);
+    if (match == FB_MATCH_ERROR) return false;
+    plan->target = target_named(value);
+    return plan->target != EVERY || fb_error(error, FB_USAGE, "--only takes one of %s", target_names());
+}
+
+static _Noreturn void give_up(const char *what) {
+    fprintf(stderr, "error: %s: %s\n", what, strerror(errno));
+    exit(FB_USAGE);
+}
+
+static const char *new_directory(int64_t seed) {
+    const char *parent = getenv("TMPDIR");
+    const char *pattern = format("%s/floatyboat-random-%" PRId64 "-XXXXXX", parent && *parent ? parent : "/tmp", seed);
+    const char *path = mkdtemp(duplicate(pattern, strlen(pattern) + 1));
+    if (!path) give_up(pattern);
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int flag, struct FTW *walk) {
+    (void)status, (void)flag, (void)walk;
+    return remove(path);
+}
+
+static const char *save(const Program *program, const char *directory, const char *name) {
+    const char *path = format("%s/%s", directory, name);
+    FILE *file = fopen(path, "w");
+    if (!file) give_up(path);
+    fputs(program_text(program), file);
+    if (fclose(file) != 0) give_up(path);
+    return path;
+}
+
+static const char *command_line(const Program *program, const char *path, int which, const char *directory) {
+    Text text = {0};
+    text_print(&text, "floatyboat run %s", path);
+    Words words = program_arguments(program, which, directory);
+    for (int i = 0; i < words.count; i++) {
+        const char *quote = strchr(words.items[i], '[') ? "'" : "";
+        text_print(&text, " %s%s%s", quote, words.items[i], quote);
+    }
+    return text_string(&text);
+}
+
+static void show(int64_t seed) {
+    const Program *program = generate_program((uint64_t)seed);
+    const char *directory = new_directory(seed), *path = save(program, directory, "program.fb");
+    fputs(program_text(program), stdout);
+    for (int c = 0; c < CASES; c++) printf("# %s\n", command_line(program, path, c, directory));
+}
+
+static void report_failure(const Plan *plan, int64_t seed, Program *program, Verdict verdict, const char *directory) {
+    static const char *const headings[] = {
+        [OUTCOME_REJECTED] = "is rejected", [OUTCOME_BASELINE_FAILS] = "fails where it should not",
+        [OUTCOME_DIFFERS] = "differs",      [OUTCOME_CRASHED] = "crashes",
+        [OUTCOME_HUNG] = "hangs",
+    };
+    save(program, directory, "original.fb");
+    verdict = shrink(program, &verdict, directory, (int)plan->shrink_seconds);
+    const char *path = save(program, directory, "program.fb");
+
+    // One write, so that the reports of two jobs do not mix.
+    const char *text =
+        format("FAIL: seed %" PRId64 " %s%s\n%s\n%s\n%s%s\n\n", seed, headings[verdict.outcome],
+               verdict.setting.schedule == EVERY ? " while compiling" : "", verdict.detail, program_text(program),
+               command_line(program, path, verdict.setting.which, directory), setting_options(verdict.setting));
+    if (write(STDOUT_FILENO, text, strlen(text)) < 0) give_up("standard output");
+}
+
+static void examine(const Plan *plan, int64_t seed, Tally *tally) {
+    Program *program = generate_program((uint64_t)seed);
+    const char *directory = new_directory(seed);
+    Verdict verdict = trial_run(program, (Setting){plan->target, EVERY, EVERY}, directory, TRIAL_SECONDS);
+    if (verdict.outcome != OUTCOME_AGREED) {
+        tally->failed++;
+        report_failure(plan, seed, program, verdict, directory);
+        return;
+    }
+    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    tally->passed++;
+    tally->order_matters += verdict.traits.order_matters;
+    tally->failed_runs += verdict.traits.failed_runs;
+    tally->float_outputs += verdict.traits.float_outputs;
+    tally->nan_outputs += verdict.traits.nan_outputs;
+}
+
+static bool wait_for_child(void) {
+    int status = 0;
+    return wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+// A process for each seed gives its memory back, and pins a crash of the generator itself on that seed.
+static _Noreturn void be_job(const Plan *plan, Tally *tally) {
+    for (int64_t i = tally->taken++; i < plan->count && tally->failed < plan->most_failures; i = tally->taken++) {
+        if (fork() == 0) {
+            examine(plan, plan->seed + i, tally);
+            _Exit(0);
+        }
+        if (wait_for_child()) continue;
+        dprintf(STDOUT_FILENO, "FAIL: seed %" PRId64 " could not be examined\n", plan->seed + i);
+        tally->failed++;
+    }
+    _Exit(0);
+}
+
+static bool is_lively(const Tally *tally) {
+    int ordered = 100 * tally->order_matters / tally->passed;
+    int nans = tally->float_outputs ? 100 * tally->nan_outputs / tally->float_outputs : 100;
+    printf("The order of sums matters in %d%% of programs; %d%% of float outputs are all NaN; %d runs fail alike.\n",
+           ordered, nans, tally->failed_runs);
+    if (tally->passed < ENOUGH_TO_JUDGE || (ordered >= 40 && nans <= 20 && tally->failed_runs > 0)) return true;
+    puts("FAIL: the programs are too tame; those should be at least 40%, at most 20%, and some");
+    return false;
+}
+
+static bool run_jobs(const Plan *plan) {
+    Tally *tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (tally == MAP_FAILED) give_up("mmap");
+    for (int i = 0; i < plan->jobs; i++) {
+        pid_t job = fork();
+        if (job < 0) give_up("fork");
+        if (job == 0) be_job(plan, tally);
+    }
+    for (int i = 0; i < plan->jobs; i++) tally->failed += !wait_for_child();
+    if (tally->passed > 0) tally->failed += !is_lively(tally);
+    printf("%d passed, %d failed\n", tally->passed, tally->failed);
+    return tally->failed == 0;
+}
+
+int main(int argc, char **argv) {
+    Plan plan = {.seed = 1, .count = QUICK_COUNT, .shrink_seconds = 60, .most_failures = 5, .target = EVERY};
+    plan.jobs = fb_machine_cores();
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0) {
+            print_help();
+            return 0;
+        }
+        FbError error;
+        if (parse_option(&plan, argc, argv, &i, &error)) continue;
+        fputs(error.message, stderr);
+        return FB_USAGE;
+    }
+    if (!plan.show) return run_jobs(&plan) ? 0 : 1;
+    show(plan.show);
+    return 0;
+}

@@ -1,0 +1,21 @@
+// What one execution gave, and how two of them differ.
+#ifndef FB_TESTS_RANDOM_RESULTS_H
+#define FB_TESTS_RANDOM_RESULTS_H
+
+#include "runtime/run.h"
+
+typedef struct {
+    const FbProgram *program;
+    const FbArray *outputs; // the run's own, until it next executes
+    const char *failure;    // the status and the message; NULL if it succeeded
+} Results;
+
+Results results_of(const FbProgram *program, FbRun *run, const FbInputs *inputs);
+
+// The first difference in a failure, a shape or a bit; or NULL.
+const char *results_difference(Results expected, Results actual);
+
+// Adds the float outputs that have elements to `floats`, and those that are all NaN to `nans` as well.
+void results_count_nans(Results results, int *floats, int *nans);
+
+#endif
