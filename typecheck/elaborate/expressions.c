@@ -66,20 +66,13 @@ static Value evaluate_kind(Elaborator *e, const Expr *expr) {
     BUG("unknown expression");
 }
 
-// A block's value keeps its place, and so does a user's argument when the prelude reads it.
-static bool keeps_span(const Expr *expr, Value value) {
-    if (expr->kind == EXPR_BLOCK) return true;
-    return expr->kind == EXPR_NAME && expr->span.source->is_prelude && expr->name.symbol->level > 0 &&
-           value.kind != VALUE_TYPE;
-}
-
 Value evaluate(Elaborator *e, const Expr *expr) {
     Span outer = here(e), own = user_span(e, expr->span);
     e->at.builder->span = own;
     e->at.depth++;
     take_step(e);
     Value value = evaluate_kind(e, expr);
-    if (!keeps_span(expr, value)) value.span = own;
+    if (expr->kind != EXPR_BLOCK && expr->kind != EXPR_NAME) value.span = own;
     e->at.depth--;
     e->at.builder->span = outer;
     return value;

@@ -35,7 +35,7 @@ static void bind_type_variable(Elaborator *e, const FunctionSyntax *function, in
     }
     bool wants_float = in_prelude(function) && strcmp(variable->text, "Float") == 0;
     Mixed mixed = (wants_float ? mix_as_floats : mix_types)(e, typed.items, typed.count);
-    bind_symbol(e, variable->symbol, (Value){.kind = VALUE_TYPE, .type = mixed.type});
+    bind_symbol(e, variable->symbol, (Value){.kind = VALUE_TYPE, .span = here(e), .type = mixed.type});
 }
 
 static void bind_parameter(Elaborator *e, const FunctionSyntax *function, int position, Value *arguments) {

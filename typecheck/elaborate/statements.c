@@ -121,7 +121,6 @@ static void execute_output(Elaborator *e, const Statement *statement) {
         e->at.builder->span = name->span;
         if (!name->symbol || (name->symbol->kind != SYMBOL_VALUE && name->symbol->kind != SYMBOL_VAR)) continue;
         Value value = read_symbol(e, name->symbol);
-        value.span = name->span;
         const Node *node = expect_data(e, value, "an output");
 
         bool is_required = e->required > statement->class;

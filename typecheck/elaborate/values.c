@@ -18,6 +18,8 @@ Value read_symbol(Elaborator *e, const Symbol *symbol) {
     if (slot->value.kind == VALUE_POISONED) abandon(e);
     Value value = slot->value;
     if (slot->graph != e->at.builder->graph) value = import_capture(e, value, symbol->kind == SYMBOL_VAR);
+    // An error about an argument of the prelude points to where the user wrote it.
+    if (symbol->level == 0 || !symbol->span.source->is_prelude) value.span = here(e);
     return value;
 }
 
