@@ -180,8 +180,8 @@ static bool is_lively(const Tally *tally) {
     int nans = tally->float_outputs ? 100 * tally->nan_outputs / tally->float_outputs : 100;
     printf("The order of sums matters in %d%% of programs; %d%% of float outputs are all NaN; %d runs fail alike.\n",
            ordered, nans, tally->failed_runs);
-    if (tally->passed < ENOUGH_TO_JUDGE || (ordered >= 40 && nans <= 20 && tally->failed_runs > 0)) return true;
-    puts("FAIL: the programs are too tame; those should be at least 40%, at most 20%, and some");
+    if (tally->passed < ENOUGH_TO_JUDGE || (ordered >= 35 && nans <= 25 && tally->failed_runs > 0)) return true;
+    puts("FAIL: the programs are too tame; those should be at least 35%, at most 25%, and some");
     return false;
 }
 

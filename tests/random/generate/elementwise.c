@@ -35,6 +35,7 @@ static const struct {
 
     {4, FLOATS, "($x / $o)", 0, 0},
     {5, FLOATS, "($o / (abs($x) + 0.5))", 0, 2},
+    {2, FLOATS, "($x * [0.25, -0.1, 3][seed % 3])", 0, 0},
     {2, FLOATS, "($x * $b)", INTEGERS, 0},
     {2, 1 << FB_F64, "($a / $d)", INTEGERS, 0},
     {1, 1 << FB_F64, "($a / $b)", INTEGERS, 0},

@@ -93,13 +93,16 @@ static const char *slice(Generator *g, const Length *whole, const Length *part) 
     return chance(g, 50) ? format(":%s", part->text) : format("%s - %s:", whole->text, part->text);
 }
 
-// Chooses the axes of `whole` that become those of `part`, as bits. A higher score means plainer subscripts.
+enum { AXIS_SETS = 1 << MAX_AXES };
+
+// `kept` has a bit for each axis of `whole` that becomes one of `part`. Plainer subscripts score higher, and unsafe
+// ones 0.
 static int score_axes(const Generator *g, Kind whole, Kind part, unsigned kept, bool may_gather) {
     if (__builtin_popcount(kept) != part.rank) return 0;
     int score = 1, next = 0;
-    for (int axis = 0; axis < whole.rank; axis++) {
+    for (int axis = 0; axis < whole.rank; axis++, kept >>= 1) {
         const Length *length = whole.axes[axis];
-        if (!(kept >> axis & 1)) {
+        if (!(kept & 1)) {
             if (!is_filled(g, length)) return 0;
             score += has_index(g, length) ? 24 / whole.rank : 0;
         } else if (fits_in(part.axes[next++], 0, length)) {
@@ -109,14 +112,13 @@ static int score_axes(const Generator *g, Kind whole, Kind part, unsigned kept, 
             may_gather = false;
         }
     }
-    return score;
+    return kept ? 0 : score;
 }
 
 const char *subscripts(Generator *g, Kind whole, Kind part, bool may_gather) {
-    int scores[1 << MAX_AXES];
-    for (unsigned kept = 0; kept < 1U << whole.rank; kept++)
-        scores[kept] = score_axes(g, whole, part, kept, may_gather);
-    int kept = weighted(g, scores, 1 << whole.rank);
+    int scores[AXIS_SETS];
+    for (unsigned kept = 0; kept < AXIS_SETS; kept++) scores[kept] = score_axes(g, whole, part, kept, may_gather);
+    int kept = weighted(g, scores, AXIS_SETS);
     if (kept < 0) return NULL;
 
     Text text = {0};
@@ -152,7 +154,7 @@ static int weigh_view(const Generator *g, const Variable *variable, Kind want) {
     Kind whole = variable->kind;
     if (whole.rank == 0 || same_shape(whole, want)) return 0;
     int best = 0;
-    for (unsigned kept = 0; kept < 1U << whole.rank; kept++) {
+    for (unsigned kept = 0; kept < AXIS_SETS; kept++) {
         int score = score_axes(g, whole, want, kept, may_gather_here(g));
         if (score > best) best = score;
     }
