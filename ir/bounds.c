@@ -280,20 +280,27 @@ static bool holds_in(const Affine *goal, const Region *region) {
     return false;
 }
 
-static bool known_ordered(Node *lower, Node *upper, bool is_strict, AffineKind lower_kind, AffineKind upper_kind,
-                          const Region *region) {
-    Affine goal = {.constant = -is_strict};
-    return affine_add(&goal, upper, 1, upper_kind) && affine_add(&goal, lower, -1, lower_kind) &&
+static bool known_ordered(Node *lower, Node *upper, bool is_strict, const Region *region) {
+    Affine goal;
+    return difference_of(&goal, upper, lower, AFFINE_EXACT) && add_to(&goal.constant, -(Wide)is_strict) &&
            holds_in(&goal, region);
 }
 
-// If a <= x and x < b both hold of x's wrapping form, that form fits an i64 and so is x itself.
-static bool known_between(const Node *first, const Node *second, const Region *region) {
-    if (first->op != OP_LE || second->op != OP_LT || first->operands[1] != second->operands[0]) return false;
-    Node *middle = first->operands[1];
-    return middle->type == FB_I64 &&
-           known_ordered(first->operands[0], middle, false, AFFINE_EXACT, AFFINE_WRAPPING, region) &&
-           known_ordered(middle, second->operands[1], true, AFFINE_WRAPPING, AFFINE_EXACT, region);
+// If the index's wrapping form is in range then it fits an i64, and so is the index itself.
+bool known_in_range(Node *index, Node *length, const Region *region) {
+    Affine from_start = {0}, to_end = {.constant = -1};
+    return affine_add(&from_start, index, 1, AFFINE_WRAPPING) && holds_in(&from_start, region) &&
+           affine_add(&to_end, length, 1, AFFINE_EXACT) && affine_add(&to_end, index, -1, AFFINE_WRAPPING) &&
+           holds_in(&to_end, region);
+}
+
+bool is_range_test(const Node *condition, Node **index, Node **length) {
+    if (condition->op != OP_AND) return false;
+    const Node *first = condition->operands[0], *second = condition->operands[1];
+    if (first->op != OP_LE || second->op != OP_LT || !is_integer(first->operands[0], 0)) return false;
+    *index = second->operands[0];
+    *length = second->operands[1];
+    return first->operands[1] == *index && (*index)->type == FB_I64;
 }
 
 static bool known_within(Node *condition, const Region *region, int depth) {
@@ -301,13 +308,14 @@ static bool known_within(Node *condition, const Region *region, int depth) {
     if (depth == 0 || !op_is_scalar(condition->op) || condition->operand_count != 2) return false;
     Node *left = condition->operands[0], *right = condition->operands[1];
     if (condition->op == OP_AND) {
-        return known_between(left, right, region) ||
+        Node *index = NULL, *length = NULL;
+        return (is_range_test(condition, &index, &length) && known_in_range(index, length, region)) ||
                (known_within(left, region, depth - 1) && known_within(right, region, depth - 1));
     }
-    if (left->type != FB_I64) return false;
+    if (left->type != FB_I64 || !op_is_comparison(condition->op)) return false;
     if (condition->op == OP_EQ) return known_equal(left, right);
     if (condition->op == OP_NE) return left->low > right->high || left->high < right->low;
-    return known_ordered(left, right, condition->op == OP_LT, AFFINE_EXACT, AFFINE_EXACT, region);
+    return known_ordered(left, right, condition->op == OP_LT, region);
 }
 
 bool known_true(Node *condition, const Region *region) { return known_within(condition, region, 4); }

@@ -40,4 +40,10 @@ bool known_equal(Node *a, Node *b);
 // Whether a bool is true wherever it is evaluated in `region`, given the loops and branches around that.
 bool known_true(Node *condition, const Region *region);
 
+// Likewise, whether 0 <= index < length.
+bool known_in_range(Node *index, Node *length, const Region *region);
+
+// Whether `condition` is `0 <= index and index < length`, and if so, of what.
+bool is_range_test(const Node *condition, Node **index, Node **length);
+
 #endif

@@ -13,7 +13,7 @@
 // What lowering needs to know of a processor.
 typedef struct {
     int vector_bytes;
-    int vector_registers;
+    bool has_fma;
 } Target;
 
 typedef enum { FORM_VOID, FORM_NUMBER, FORM_POINTER, FORM_BUFFER } Form;
@@ -41,6 +41,7 @@ typedef VECTOR(Inst *) Insts;
     X(INST_SET, "set")           /* (variable, value) */                                                               \
     X(INST_OP, "op")             /* lane by lane; see op_needs_expanding */                                            \
     X(INST_SPLAT, "splat")       /* (scalar) */                                                                        \
+    X(INST_PACK, "pack")         /* (scalars...), one for each lane */                                                 \
     X(INST_IOTA, "iota")         /* each lane's number */                                                              \
     X(INST_SHUFFLE, "shuffle")   /* (a, b): the lanes of both that `picks` names; one pick gives a scalar */           \
     X(INST_ANY, "any")           /* (bool vector) */                                                                   \
@@ -81,6 +82,7 @@ typedef enum { FAILS_NEVER, FAILS_WITH_NULL, FAILS_WITH_STATUS, FAILS_ALWAYS } F
 
 typedef struct {
     const char *symbol;
+    int arity;
     Failing failing;
 } ServiceInfo;
 
@@ -101,10 +103,7 @@ struct Inst {
             int length, position;
         } table;
         int length;
-        struct {
-            Op op;
-            bool may_contract; // part of a free sum: a product may be fused into it
-        };
+        Op op;
         const int *picks;
         struct {
             Insts body, otherwise;

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-// Drops names and unneeded work, expands calls, unrolls tiny loops, folds what is known, and merges equal operations.
+// Drops names and unneeded work, expands calls, folds what is known, and merges equal operations.
 Graph *simplify(const Graph *graph);
 
 // Moves invariant work, and index checks on affine indices, out of loops.

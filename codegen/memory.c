@@ -1,0 +1,75 @@
+// Loads, stores and addresses in LLVM IR. An input may be aligned to no more than one element, so nothing more is
+// claimed; and an address is never `inbounds`, since a lane that is masked off may point anywhere.
+#include "codegen/translate.h"
+
+#include "support/memory.h"
+
+static LLVMValueRef address_of(const Translator *t, const Inst *inst) {
+    LLVMValueRef offset = value_of(t, inst->operands[1]);
+    return LLVMBuildGEP2(t->builder, stored_type(t, inst->operands[0]->type.element, 1), value_of(t, inst->operands[0]),
+                         &offset, 1, "");
+}
+
+static LLVMValueRef mask_of(const Translator *t, const Inst *inst, int position, int lanes) {
+    if (inst->operand_count > position) return value_of(t, inst->operands[position]);
+    return LLVMConstAllOnes(llvm_type(t, (Type){FORM_NUMBER, FB_BOOL, lanes}));
+}
+
+static LLVMValueRef translate_load(const Translator *t, const Inst *inst) {
+    FbType element = inst->type.element;
+    LLVMTypeRef type = stored_type(t, element, inst->type.lanes);
+    LLVMValueRef address = address_of(t, inst), value = NULL;
+    bool is_gather = inst->operands[1]->type.lanes > 1;
+    if (is_gather || inst->operand_count > 2) {
+        LLVMValueRef arguments[] = {address, llvm_integer(t, 32, fb_type_size(element)),
+                                    mask_of(t, inst, 2, inst->type.lanes), LLVMConstNull(type)};
+        value = call_intrinsic(t, is_gather ? "llvm.masked.gather" : "llvm.masked.load",
+                               (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, arguments, 4);
+    } else {
+        value = LLVMBuildLoad2(t->builder, type, address, "");
+        LLVMSetAlignment(value, (unsigned)fb_type_size(element));
+    }
+    return element == FB_BOOL ? LLVMBuildICmp(t->builder, LLVMIntNE, value, LLVMConstNull(type), "") : value;
+}
+
+static LLVMValueRef translate_store(const Translator *t, const Inst *inst) {
+    Type stored = inst->operands[2]->type;
+    LLVMTypeRef type = stored_type(t, stored.element, stored.lanes);
+    LLVMValueRef address = address_of(t, inst), value = value_of(t, inst->operands[2]);
+    if (stored.element == FB_BOOL) value = LLVMBuildZExt(t->builder, value, type, "");
+    bool is_scatter = inst->operands[1]->type.lanes > 1;
+    if (is_scatter || inst->operand_count > 3) {
+        LLVMValueRef arguments[] = {value, address, llvm_integer(t, 32, fb_type_size(stored.element)),
+                                    mask_of(t, inst, 3, stored.lanes)};
+        return call_intrinsic(t, is_scatter ? "llvm.masked.scatter" : "llvm.masked.store",
+                              (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, arguments, 4);
+    }
+    LLVMValueRef store = LLVMBuildStore(t->builder, value, address);
+    LLVMSetAlignment(store, (unsigned)fb_type_size(stored.element));
+    return store;
+}
+
+static LLVMValueRef translate_prefetch(const Translator *t, const Inst *inst) {
+    enum { FOR_READING = 0, KEEP_NEAR = 3, AS_DATA = 1 };
+    LLVMValueRef arguments[] = {address_of(t, inst), llvm_integer(t, 32, FOR_READING), llvm_integer(t, 32, KEEP_NEAR),
+                                llvm_integer(t, 32, AS_DATA)};
+    return call_intrinsic(t, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(arguments[0])}, 1, arguments, 4);
+}
+
+static LLVMValueRef translate_copy(const Translator *t, const Inst *inst) {
+    int size = fb_type_size(inst->operands[0]->type.element);
+    LLVMValueRef bytes = LLVMBuildMul(t->builder, value_of(t, inst->operands[2]), llvm_integer(t, 64, size), "");
+    return LLVMBuildMemCpy(t->builder, value_of(t, inst->operands[0]), (unsigned)size, value_of(t, inst->operands[1]),
+                           (unsigned)size, bytes);
+}
+
+LLVMValueRef translate_access(const Translator *t, const Inst *inst) {
+    switch (inst->kind) {
+    case INST_OFFSET: return address_of(t, inst);
+    case INST_LOAD: return translate_load(t, inst);
+    case INST_STORE: return translate_store(t, inst);
+    case INST_PREFETCH: return translate_prefetch(t, inst);
+    case INST_COPY: return translate_copy(t, inst);
+    default: BUG("not an access to memory");
+    }
+}

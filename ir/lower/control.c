@@ -1,0 +1,131 @@
+// Branches, and the joins that they and loops share. A condition that differs between lanes runs both arms, each under
+// its mask and only if some lane takes it.
+#include "ir/lower/lowering.h"
+
+Inst *under_mask(Lowering *l, Inst *condition) {
+    condition = write_widened(l->writer, condition, lane_count(l));
+    return current_mask(l) ? write_binary(l->writer, OP_AND, current_mask(l), condition) : condition;
+}
+
+Join join_new(Lowering *l, const Node *like) {
+    Writer *writer = l->writer;
+    if (like->rank == 0) {
+        Type type = number_type(like->type, varies(l, like) ? lane_count(l) : 1);
+        Join join = {.variable = write_variable(writer, type, like->label)};
+        if (type.lanes > 1) write_set(writer, join.variable, constant(type, (Scalar){0}));
+        return join;
+    }
+    if (!l->is_host) return (Join){0};
+    return (Join){.variable = write_variable(writer, pointer_type(like->type), like->label),
+                  .buffer = write_variable(writer, buffer_type(), NULL)};
+}
+
+void join_set_scalar(Lowering *l, Join join, Inst *value) {
+    if (current_mask(l) && join.variable->type.lanes > 1)
+        value = write_select(l->writer, current_mask(l), value, write_get(l->writer, join.variable));
+    write_set(l->writer, join.variable, value);
+}
+
+void join_set_buffer(Lowering *l, Join join, Storage storage) {
+    write_set(l->writer, join.variable, storage.pointer);
+    write_set(l->writer, join.buffer, storage.buffer);
+}
+
+void join_define(Lowering *l, Join join, const Node *node, bool is_unique) {
+    Lowered *defined = lowered(l, node);
+    if (node->rank == 0)
+        defined->lane = uniform(write_get(l->writer, join.variable));
+    else if (!l->is_host)
+        defined->storage = join.place;
+    else
+        defined->storage =
+            (Storage){write_get(l->writer, join.variable), write_get(l->writer, join.buffer), 1, is_unique, false};
+}
+
+typedef struct {
+    Insts *block;
+    Inst *mask;
+    Storage *arrays; // by result
+} Arm;
+
+// In a kernel an array result is left where it is, until both arms are known.
+static void lower_arm(Lowering *l, const Region *region, Nodes adopted, const Join *joins, Arm *arm) {
+    Storage *before = NEW_ARRAY(Storage, adopted.count);
+    for (int i = 0; i < adopted.count; i++) before[i] = lowered(l, adopted.items[i])->storage;
+    arm->arrays = NEW_ARRAY(Storage, region->results.count);
+
+    lower_region(l, region, adopted);
+    for (int i = 0; i < region->results.count; i++) {
+        const Node *result = region->results.items[i];
+        if (result->rank == 0) {
+            join_set_scalar(l, joins[i], inst_of(l, result));
+        } else if (l->is_host) {
+            arm->arrays[i] = take(l, result);
+            join_set_buffer(l, joins[i], arm->arrays[i]);
+        } else {
+            arm->arrays[i] = lowered(l, result)->storage;
+            arm->arrays[i].is_unique = is_last_use(l, result);
+        }
+        use_up(l, result);
+    }
+    end_region(l, region, adopted);
+    for (int i = 0; i < adopted.count; i++) lowered(l, adopted.items[i])->storage = before[i];
+}
+
+// An array that both arms update in place stays there. Any other is copied to a place of its own.
+static void join_places(Lowering *l, const Node *node, Join *joins, const Arm *arms) {
+    Writer *writer = l->writer;
+    Inst *mask = current_mask(l);
+    for (int i = 0; i < node->compound->results.count; i++) {
+        const Node *result = node->compound->results.items[i];
+        Storage first = arms[0].arrays[i], second = arms[1].arrays[i];
+        if (result->rank == 0) continue;
+        joins[i].place = first;
+        if (first.pointer == second.pointer && first.is_unique && second.is_unique) continue;
+
+        joins[i].place = new_storage(l, result);
+        for (int side = 0; side < 2; side++) {
+            write_into(writer, arms[side].block);
+            if (l->lanes) l->lanes->mask = arms[side].mask;
+            copy_elements(l, joins[i].place, arms[side].arrays[i], product_of(l, result->shape, result->rank));
+            write_end(writer);
+        }
+    }
+    if (l->lanes) l->lanes->mask = mask;
+}
+
+// The arrays that the branch is the last to use; each arm then either takes or releases them.
+static Nodes hand_over(Lowering *l, const Node *node) {
+    Nodes adopted = {0}, captures = node->compound->captures;
+    for (int i = 0; i < captures.count; i++)
+        if (captures.items[i]->rank > 0 && is_last_use(l, captures.items[i])) PUSH(adopted, captures.items[i]);
+    return adopted;
+}
+
+void lower_if(Lowering *l, const Node *node) {
+    Writer *writer = l->writer;
+    Nodes results = node->compound->results, adopted = hand_over(l, node);
+    Join *joins = NEW_ARRAY(Join, results.count);
+    for (int i = 0; i < results.count; i++) joins[i] = join_new(l, results.items[i]);
+
+    Inst *condition = inst_of(l, node->operands[0]), *mask = current_mask(l), *branch = NULL;
+    bool is_masked = condition->type.lanes > 1;
+    Arm arms[2];
+    for (int side = 0; side < 2; side++) {
+        arms[side].mask = is_masked ? under_mask(l, side ? write_unary(writer, OP_NOT, condition) : condition) : mask;
+        if (is_masked || side == 0)
+            branch = write_if(writer, is_masked ? write_any(writer, arms[side].mask) : condition);
+        else
+            write_into(writer, &branch->otherwise);
+        arms[side].block = LAST(writer->blocks);
+        if (l->lanes) l->lanes->mask = arms[side].mask;
+        lower_arm(l, node->compound->regions[side], adopted, joins, &arms[side]);
+        if (l->lanes) l->lanes->mask = mask;
+        write_end(writer);
+    }
+    if (!l->is_host) join_places(l, node, joins, arms);
+
+    for (int i = 0; i < results.count; i++) {
+        join_define(l, joins[i], results.items[i], arms[0].arrays[i].is_unique && arms[1].arrays[i].is_unique);
+    }
+}

@@ -1,0 +1,102 @@
+// Accumulates a reduction one element at a time, in each lane by itself.
+//
+// The position of an extreme is found among integer keys that sort as the language orders floats, with NaN at the
+// winning end, so there is one comparison for every type.
+#include "ir/lower/lowering.h"
+
+static bool wants_position(Reduction reduction) { return reduction == REDUCE_ARGMIN || reduction == REDUCE_ARGMAX; }
+
+Op combining_op(Reduction reduction) {
+    static const Op ops[] = {OP_ADD, OP_MUL, OP_MIN, OP_MAX, OP_MIN, OP_MAX};
+    return ops[reduction];
+}
+
+FbType fold_type(const Node *reduce) {
+    FbType type = last_region(reduce)->results.items[0]->type;
+    if (!wants_position(reduce->compound->reduction)) return type;
+    if (type == FB_BOOL) return FB_U8;
+    if (type == FB_F32) return FB_I32;
+    return type == FB_F64 ? FB_I64 : type;
+}
+
+Inst *fold_element(Lowering *l, const Node *reduce, Inst *element) {
+    Writer *writer = l->writer;
+    FbType key = fold_type(reduce);
+    if (key == element->type.element || !fb_is_float(element->type.element))
+        return write_convert(writer, OP_CONVERT, key, element);
+
+    Type type = number_type(key, 1);
+    Inst *bits = write_convert(writer, OP_BITCAST, key, element);
+    Inst *is_negative = write_binary(writer, OP_LT, bits, constant(type, (Scalar){0}));
+    Inst *ordered = write_select(writer, is_negative,
+                                 write_binary(writer, OP_XOR, bits, constant(type, scalar_highest(key))), bits);
+    Scalar winner = reduce->compound->reduction == REDUCE_ARGMIN ? scalar_lowest(key) : scalar_highest(key);
+    return write_select(writer, write_binary(writer, OP_NE, element, element), constant(type, winner), ordered);
+}
+
+static Inst *beats(Writer *writer, Reduction reduction, Inst *challenger, Inst *holder) {
+    return reduction == REDUCE_ARGMIN ? write_binary(writer, OP_LT, challenger, holder)
+                                      : write_binary(writer, OP_LT, holder, challenger);
+}
+
+static Folded choose(Writer *writer, Inst *wants_second, Folded first, Folded second) {
+    return (Folded){write_select(writer, wants_second, second.total, first.total),
+                    write_select(writer, wants_second, second.position, first.position)};
+}
+
+Folded combine(Lowering *l, Reduction reduction, Folded a, Folded b) {
+    Writer *writer = l->writer;
+    if (!wants_position(reduction))
+        return (Folded){write_binary(writer, combining_op(reduction), a.total, b.total), NULL};
+    Inst *wins_tie = write_binary(writer, OP_AND, write_binary(writer, OP_EQ, a.total, b.total),
+                                  write_binary(writer, OP_LT, b.position, a.position));
+    return choose(writer, write_binary(writer, OP_OR, beats(writer, reduction, b.total, a.total), wins_tie), a, b);
+}
+
+static Folded lanes_from(Writer *writer, Folded vector, int first, int count) {
+    return (Folded){write_lanes(writer, vector.total, first, count),
+                    vector.position ? write_lanes(writer, vector.position, first, count) : NULL};
+}
+
+Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector) {
+    for (int half = vector.total->type.lanes / 2; half > 0; half /= 2)
+        vector =
+            combine(l, reduction, lanes_from(l->writer, vector, 0, half), lanes_from(l->writer, vector, half, half));
+    return vector;
+}
+
+// If nothing beats the identity then every element equals it, and the first position is the answer.
+Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position) {
+    Fold fold = {.how = reduce->compound};
+    FbType type = fold_type(reduce);
+    if (fold.how->order == ORDER_TREE) {
+        fold.tree = tree_begin(l, fold.how->reduction, type, lanes, false);
+        return fold;
+    }
+    fold.total = write_assigned(
+        l->writer, constant(number_type(type, lanes), reduction_identity(fold.how->reduction, type)), "total");
+    if (wants_position(fold.how->reduction))
+        fold.position = write_assigned(l->writer, write_widened(l->writer, first_position, lanes), "position");
+    return fold;
+}
+
+void fold_add(Lowering *l, const Fold *fold, Folded next) {
+    Writer *writer = l->writer;
+    if (fold->how->order == ORDER_TREE) {
+        tree_add(l, &fold->tree, next.total);
+        return;
+    }
+    Folded held = fold_end(l, fold);
+    if (fold->position) {
+        held = choose(writer, beats(writer, fold->how->reduction, next.total, held.total), held, next);
+        write_set(writer, fold->position, held.position);
+    } else {
+        held = combine(l, fold->how->reduction, held, next);
+    }
+    write_set(writer, fold->total, held.total);
+}
+
+Folded fold_end(Lowering *l, const Fold *fold) {
+    if (fold->how->order == ORDER_TREE) return (Folded){tree_end(l, &fold->tree), NULL};
+    return (Folded){write_get(l->writer, fold->total), fold->position ? write_get(l->writer, fold->position) : NULL};
+}

@@ -1,0 +1,64 @@
+// Turns a nest in host code into a kernel and its launch. A kernel takes a range of its index space, and the runtime
+// deals the ranges out.
+#include "ir/lower/lowering.h"
+#include "runtime/abi.h"
+
+Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut) {
+    Writer *host = l->host;
+    const Compound *compound = traversal->nest->compound;
+    const Region *level =
+        traversal->split == traversal->depth ? last_region(traversal->nest) : compound->regions[traversal->split - 1];
+    Inst *length =
+        write_runtime(host, SERVICE_TASK_LENGTH, count->type, (Inst *[]){count, cost_of(l, level), integer(cut)});
+
+    // Where there is enough for every worker, a task is whole vectors, however costly each index is.
+    const Lanes *lanes = traversal->lanes[traversal->split - 1];
+    if (!lanes || cut == FB_CUT_SHARES) return length;
+    Inst *each = write_binary(host, OP_QUOT, count, write_runtime(host, SERVICE_WORKERS, count->type, NULL));
+    Inst *rounded = write_binary(host, OP_AND, write_binary(host, OP_ADD, length, integer(lanes->count - 1)),
+                                 integer(-lanes->count));
+    Inst *is_plenty = write_binary(host, OP_AND, write_binary(host, OP_LE, integer(lanes->count), each),
+                                   write_binary(host, OP_LT, length, count));
+    return write_select(host, is_plenty, rounded, length);
+}
+
+void begin_kernel(Lowering *l, const Node *nest, const char *action, Inst *count) {
+    const char *label = nest->compound->results.count ? nest->compound->results.items[0]->label : nest->label;
+    const char *note =
+        format("%s%s%s, line %d", action, label ? " for " : "", label ? label : "", span_position(nest->span).line);
+    l->has_work = write_binary(l->host, OP_LT, integer(0), count);
+    l->writer = writer_new(l->unit, ROUTINE_KERNEL, label ? label : action, note);
+    l->is_host = false;
+}
+
+Inst *kernel_parameter(const Lowering *l, int which) {
+    REQUIRE(l->writer->routine->kind == ROUTINE_KERNEL);
+    return l->writer->routine->parameters.items[which];
+}
+
+void end_kernel(Lowering *l, Inst *count, Inst *task_length) {
+    write_launch(l->host, l->writer, count, task_length);
+    l->writer = l->host;
+    l->is_host = true;
+    for (int i = 0; i < l->scratch.count; i++) release(l, l->scratch.items[i]);
+    l->scratch = (Insts){0};
+}
+
+void run_traversal(Lowering *l, Traversal *traversal, const char *action, bool is_parallel) {
+    const Node *nest = traversal->nest;
+    if (!l->is_host || !fits_kernel(nest)) {
+        traverse(l, traversal, NULL, NULL);
+    } else if (is_tiny(l, nest)) {
+        l->is_host = false;
+        traverse(l, traversal, NULL, NULL);
+        l->is_host = true;
+    } else {
+        Inst *count = range_length(l, traversal);
+        fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);
+        Inst *length = is_parallel ? task_length(l, traversal, count, FB_CUT_ANYWHERE)
+                                   : write_binary(l->host, OP_MAX, count, integer(1));
+        begin_kernel(l, nest, action, count);
+        traverse(l, traversal, kernel_parameter(l, KERNEL_BEGIN), kernel_parameter(l, KERNEL_END));
+        end_kernel(l, count, length);
+    }
+}

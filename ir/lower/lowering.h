@@ -1,0 +1,226 @@
+// What the parts of lowering share.
+//
+// Code is written in one of three settings. In *host* code an array is a counted buffer, and a nest becomes a kernel.
+// In a *kernel*, or a nest small enough to be written in place, nests are loops and arrays have fixed places. And
+// inside one of those loops, in *lanes*, several iterations run at once: each value is then the same in all lanes,
+// linear across them, or a vector, and a branch becomes a mask.
+#ifndef FB_IR_LOWER_LOWERING_H
+#define FB_IR_LOWER_LOWERING_H
+
+#include "ir/bounds.h"
+#include "ir/graph.h"
+#include "ir/sites.h"
+#include "ir/writer.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+// A scalar of the graph. If `stride` is set, `value` is lane 0's and each further lane adds `stride`.
+typedef struct {
+    Inst *value, *stride;
+} Lane;
+
+typedef struct {
+    Inst *pointer;
+    Inst *buffer;      // in host code, unless it is a table
+    int lanes;         // more than 1 if each lane has its own array; they are then interleaved
+    bool is_unique;    // nothing else refers to it, so it may be written
+    bool is_canonical; // its NaNs are the one quiet NaN
+} Storage;
+
+typedef struct {
+    Lane lane;
+    Storage storage;
+    const Region *owner; // that must release the array, or NULL
+    int uses_left;       // in the owner
+    int size;            // of a compound, once counted
+    bool is_output;
+} Lowered;
+
+enum { MAX_LANES = 32 }; // other than for a group of the tree order
+
+// Which values differ from lane to lane when a level is vectorised.
+typedef struct {
+    const Region *level;
+    Map varying;
+    int count;
+    Inst *mask;   // the lanes that are running, or NULL for all; at least one is
+    Inst *escape; // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
+} Lanes;
+
+typedef struct {
+    Target target;
+    Unit *unit;
+    Sites sites;
+    Lowered *nodes; // by id
+    Writer *host, *writer;
+    bool is_host;
+    const Region *region; // being lowered
+    Lanes *lanes;         // or NULL
+    Inst *has_work;       // whether the kernel being written will run at all
+    Insts scratch;        // the buffers that it needs
+    Map helpers;
+} Lowering;
+
+static inline Lowered *lowered(const Lowering *l, const Node *node) { return &l->nodes[node->id]; }
+static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->count : 1; }
+static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
+static inline Lane uniform(Inst *value) { return (Lane){value, NULL}; }
+
+// scalars.c
+
+Lane lane_of(const Lowering *l, const Node *node);
+Inst *spread(Lowering *l, Lane lane); // a scalar if uniform, else a vector
+Inst *inst_of(Lowering *l, const Node *node);
+Lane lane_add(Lowering *l, Lane a, Lane b);
+Lane lane_times(Lowering *l, Lane a, Inst *factor);
+void lower_scalar(Lowering *l, const Node *node);
+void lower_check(Lowering *l, const Node *node);
+void fail_unless(Lowering *l, Inst *ok, int site, Inst *const *shown, int count);
+Inst *canonical(Lowering *l, Inst *value);
+
+// elements.c
+
+Inst *product_of(Lowering *l, Node *const *lengths, int count);
+Lane offset_of(Lowering *l, const Node *array, Node *const *indices);
+Inst *load_element(Lowering *l, Storage array, Lane offset);
+void store_element(Lowering *l, Storage array, Lane offset, Inst *value);
+void copy_elements(Lowering *l, Storage to, Storage from, Inst *count);
+void lower_literal(Lowering *l, const Node *node);
+bool is_table(const Node *node);
+
+// storage.c
+
+Inst *checked_product(Lowering *l, Inst *const *lengths, int count); // negative if it overflows
+Storage storage_of_buffer(Lowering *l, Inst *buffer, FbType type);
+Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed);
+Storage new_storage(Lowering *l, const Node *array);
+void release(Lowering *l, Inst *buffer);
+
+// The array's storage, to keep: its own if this is its last use, or else a new reference or a copy.
+Storage take(Lowering *l, const Node *array);
+Storage make_unique(Lowering *l, Storage storage, const Node *array);
+
+// regions.c
+
+// Lowers a region's nodes. `adopted` are outer arrays that it now owns. The caller takes the results that it wants to
+// keep, calling use_up on each, and then ends the region.
+void lower_region(Lowering *l, const Region *region, Nodes adopted);
+void use_up(Lowering *l, const Node *value);
+void end_region(Lowering *l, const Region *region, Nodes adopted);
+bool is_last_use(const Lowering *l, const Node *array);
+
+// control.c, loops.c
+
+// A variable, or for an array its variables or its place, that takes a value from several paths.
+typedef struct {
+    Inst *variable, *buffer;
+    Storage place;
+} Join;
+
+Join join_new(Lowering *l, const Node *like);
+void join_set_scalar(Lowering *l, Join join, Inst *value);
+void join_set_buffer(Lowering *l, Join join, Storage storage);
+void join_define(Lowering *l, Join join, const Node *node, bool is_unique);
+Inst *under_mask(Lowering *l, Inst *condition);
+
+void lower_if(Lowering *l, const Node *node);
+void lower_loop(Lowering *l, const Node *node);
+
+// plan.c
+
+int size_of(Lowering *l, const Region *region); // with the levels inside it, and as unrolled
+int level_number(const Region *level);
+bool is_unrolled(Lowering *l, const Region *loop);
+bool fits_kernel(const Node *nest);
+bool is_tiny(Lowering *l, const Node *nest);
+int collapsible_from(const Node *nest); // the first of the trailing levels that can be one loop
+Inst *cost_of(Lowering *l, const Region *level);
+
+// lanes.c
+
+// What varies if `level` is vectorised, or NULL if it cannot be, or a loop inside it would do better.
+Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed);
+bool varies(const Lowering *l, const Node *node);
+int natural_lanes(const Lowering *l, FbType type);
+
+// traverse.c
+
+typedef struct Traversal Traversal;
+
+// Receives the nest's results, which have been lowered, at a row-major position.
+typedef void Sink(Lowering *l, const Traversal *traversal, Lane position);
+
+struct Traversal {
+    const Node *nest;
+    Sink *sink;
+    void *state;
+    int depth; // of loops; the last covers all the levels from there on
+    int split; // how many loops a kernel's range runs over
+    Inst *extents[FB_MAX_RANK];
+    Lanes *lanes[FB_MAX_RANK];
+};
+
+// Only the last loop of a sequence, whose positions must come in order, is vectorised, and all its loops are split.
+Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *sink, void *state);
+Inst *range_length(Lowering *l, const Traversal *traversal);
+void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end); // both NULL for everything
+
+// launch.c
+
+// The range is dealt out in tasks of `task_length`.
+Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut);
+void begin_kernel(Lowering *l, const Node *nest, const char *action, Inst *count);
+Inst *kernel_parameter(const Lowering *l, int which);
+void end_kernel(Lowering *l, Inst *count, Inst *task_length);
+
+// Runs a traversal that only writes: as a kernel if it is in host code and can be one, and otherwise here.
+void run_traversal(Lowering *l, Traversal *traversal, const char *action, bool is_parallel);
+
+// generate.c, reduce.c
+
+void lower_generate(Lowering *l, const Node *node);
+void lower_scatter(Lowering *l, const Node *node);
+void lower_reduce(Lowering *l, const Node *node);
+
+// tree.c
+
+// A reduction in the tree order, of elements that arrive in sequence.
+typedef struct {
+    Reduction reduction;
+    FbType type;
+    int lanes; // of separate reductions
+    Inst *tile, *filled, *stack, *tiles;
+    Inst *rest, *rest_count; // for what is left over after whole groups
+} Tree;
+
+int tree_group(const Lowering *l, FbType type);
+Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, bool takes_groups);
+
+// One element of each reduction; or, for a single reduction, consecutive elements in the lanes of a vector. With
+// `takes_groups`, these are tree_group() elements at a time and then fewer than that, singly.
+void tree_add(Lowering *l, const Tree *tree, Inst *elements);
+Inst *tree_end(Lowering *l, const Tree *tree);
+
+// fold.c
+
+// A reduction in progress, in any order.
+typedef struct {
+    const Compound *how;
+    Inst *total, *position; // variables; the position is of an extreme's first occurrence
+    Tree tree;
+} Fold;
+
+typedef struct {
+    Inst *total, *position;
+} Folded;
+
+Op combining_op(Reduction reduction);
+FbType fold_type(const Node *reduce);
+Inst *fold_element(Lowering *l, const Node *reduce, Inst *element); // as fold_type()
+Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position);
+void fold_add(Lowering *l, const Fold *fold, Folded next); // `next` comes after all that is in the fold
+Folded fold_end(Lowering *l, const Fold *fold);
+Folded combine(Lowering *l, Reduction reduction, Folded a, Folded b);
+Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector);
+
+#endif

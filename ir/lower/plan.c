@@ -1,0 +1,183 @@
+// Questions about the shape of a nest: how large its code is, what to unroll, whether it can be a kernel, and what an
+// index of it costs.
+#include "ir/lower/lowering.h"
+
+enum {
+    MAX_UNROLLED_EXTENT = 16,
+    MAX_UNROLLED_SIZE = 320, // nodes
+    MAX_SIZE = 1 << 20,
+    TINY_WORK = 256,     // less than a launch costs
+    ASSUMED_EXTENT = 32, // of a loop whose length the host does not know
+    MAX_COST = 1 << 24,
+};
+
+int level_number(const Region *level) {
+    int number = 0;
+    while (level->owner->compound->regions[number] != level) number++;
+    return number;
+}
+
+static const Region *next_level(const Region *region) {
+    if (region->kind != REGION_LEVEL || region == last_region(region->owner)) return NULL;
+    return region->owner->compound->regions[level_number(region) + 1];
+}
+
+static int size_as_written(Lowering *l, const Region *region) {
+    int size = size_of(l, region);
+    return is_unrolled(l, region) ? size * (int)region->bound->constant.i : size + 1;
+}
+
+int size_of(Lowering *l, const Region *region) {
+    int64_t size = 1;
+    for (int i = 0; i < region->nodes.count; i++) {
+        const Node *node = region->nodes.items[i];
+        int *known = &lowered(l, node)->size;
+        if (!*known && op_has_regions(node->op)) {
+            int own = size_as_written(l, node->compound->regions[0]);
+            *known = 1 + own + (node->op == OP_IF ? size_as_written(l, node->compound->regions[1]) : 0);
+        }
+        size += *known ? *known : 1;
+    }
+    if (next_level(region)) size += size_as_written(l, next_level(region));
+    return size < MAX_SIZE ? (int)size : MAX_SIZE;
+}
+
+static void note_loop(Node *node, void *context) {
+    for (int r = 0; op_has_regions(node->op) && node->op != OP_IF && r < node->compound->region_count; r++) {
+        const Node *bound = node->compound->regions[r]->bound;
+        if (!bound || !is_constant(bound) || bound->constant.u > MAX_UNROLLED_EXTENT) *(bool *)context = true;
+    }
+}
+
+// A loop around other loops gains nothing from being unrolled.
+bool is_unrolled(Lowering *l, const Region *loop) {
+    if (loop->kind != REGION_LEVEL && loop->kind != REGION_FOR) return false;
+    bool has_loops = false;
+    for (const Region *level = loop; level && !has_loops; level = next_level(level)) {
+        if (!is_constant(level->bound) || level->bound->constant.u > MAX_UNROLLED_EXTENT) return false;
+        each_node(level, note_loop, &has_loops);
+    }
+    return !has_loops && size_of(l, loop) * loop->bound->constant.i <= MAX_UNROLLED_SIZE;
+}
+
+typedef struct {
+    const Region *first_level;
+    bool has_arrays, has_unknown_size;
+} Arrays;
+
+static void note_array(Arrays *arrays, const Node *node) {
+    if (node->rank == 0 || is_table(node)) return;
+    arrays->has_arrays = true;
+    for (int axis = 0; axis < node->rank; axis++)
+        arrays->has_unknown_size |= !is_outside(node->shape[axis], arrays->first_level);
+}
+
+static void note_arrays(Node *node, void *context) {
+    note_array(context, node);
+    if (!op_has_regions(node->op)) return;
+    Nodes results = node->compound->results, params = last_region(node)->params;
+    for (int i = 0; i < results.count; i++) note_array(context, results.items[i]);
+    for (int i = 0; i < params.count; i++) note_array(context, params.items[i]);
+}
+
+static Arrays arrays_inside(const Node *nest) {
+    Arrays arrays = {.first_level = nest->compound->regions[0]};
+    for (int r = 0; r < nest->compound->region_count; r++) each_node(nest->compound->regions[r], note_arrays, &arrays);
+    return arrays;
+}
+
+bool fits_kernel(const Node *nest) { return !nest->compound->ragged_count && !arrays_inside(nest).has_unknown_size; }
+
+static void note_any_loop(Node *node, void *has_loops) {
+    *(bool *)has_loops |= op_has_regions(node->op) && node->op != OP_IF;
+}
+
+bool is_tiny(Lowering *l, const Node *nest) {
+    int64_t work = size_of(l, last_region(nest));
+    bool has_loops = false;
+    for (int r = 0; r < nest->compound->region_count; r++) {
+        const Node *extent = nest->operands[r];
+        if (extent->high > TINY_WORK || work > TINY_WORK) return false;
+        work *= extent->high;
+        each_node(nest->compound->regions[r], note_any_loop, &has_loops);
+    }
+    return work <= TINY_WORK && !has_loops && !arrays_inside(nest).has_arrays;
+}
+
+typedef struct {
+    const Node *nest;
+    int first;
+    bool is_flat;
+} Collapse;
+
+static bool is_collapsed_index(const Collapse *collapse, const Node *node) {
+    return node->op == OP_PARAM && node->region->owner == collapse->nest &&
+           level_number(node->region) >= collapse->first;
+}
+
+static void refuse_indices(Collapse *collapse, Node *const *nodes, int count) {
+    for (int i = 0; i < count; i++) collapse->is_flat &= !is_collapsed_index(collapse, nodes[i]);
+}
+
+// The indices may be the last ones of an array whose last lengths are the extents, since it is then read in sequence.
+static void allow_access(Collapse *collapse, const Node *array, Node *const *indices) {
+    const Compound *compound = collapse->nest->compound;
+    int levels = compound->region_count - collapse->first, before = array->rank - levels;
+    bool is_sequence = before >= 0;
+    for (int k = 0; is_sequence && k < levels; k++) {
+        const Region *level = compound->regions[collapse->first + k];
+        is_sequence = indices[before + k] == level->params.items[0] &&
+                      (k == 0 || known_equal(array->shape[before + k], level->bound));
+    }
+    refuse_indices(collapse, indices, is_sequence ? before : array->rank);
+}
+
+static void check_collapse(Node *node, void *context) {
+    if (node->op == OP_INDEX)
+        allow_access(context, node->operands[0], node->operands + 1);
+    else
+        refuse_indices(context, node->operands, node->operand_count);
+    for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++)
+        refuse_indices(context, node->compound->regions[r]->results.items, node->compound->regions[r]->results.count);
+}
+
+int collapsible_from(const Node *nest) {
+    const Compound *compound = nest->compound;
+    const Region *last = last_region(nest);
+    int best = compound->region_count - 1;
+    for (int first = best - 1; first >= 0 && compound->regions[first]->nodes.count == 0; first--) {
+        Collapse collapse = {nest, first, true};
+        each_node(last, check_collapse, &collapse);
+        refuse_indices(&collapse, last->results.items, nest->op == OP_SCATTER ? 1 : last->results.count);
+        if (nest->op == OP_SCATTER) allow_access(&collapse, nest, last->results.items + 1);
+        if (collapse.is_flat) best = first;
+    }
+    return best;
+}
+
+static Inst *capped(Lowering *l, Inst *cost) { return write_binary(l->writer, OP_MIN, cost, integer(MAX_COST)); }
+
+static Inst *cost_within(Lowering *l, const Region *region, const Region *first_level);
+
+static Inst *repeated_cost(Lowering *l, const Region *region, const Region *first_level) {
+    Inst *cost = cost_within(l, region, first_level);
+    if (!is_loop_region(region)) return cost;
+    bool is_known = region->bound && is_outside(region->bound, first_level);
+    Inst *times = is_known ? capped(l, write_binary(l->writer, OP_MAX, inst_of(l, region->bound), integer(1)))
+                           : integer(ASSUMED_EXTENT);
+    return capped(l, write_binary(l->writer, OP_MUL, cost, times));
+}
+
+static Inst *cost_within(Lowering *l, const Region *region, const Region *first_level) {
+    int64_t own = 1;
+    Inst *inner = next_level(region) ? repeated_cost(l, next_level(region), first_level) : integer(0);
+    for (int i = 0; i < region->nodes.count; i++) {
+        const Node *node = region->nodes.items[i];
+        own += op_info(node->op)->cost;
+        for (int r = 0; op_has_regions(node->op) && r < (node->op == OP_IF ? 2 : 1); r++)
+            inner = write_binary(l->writer, OP_ADD, inner, repeated_cost(l, node->compound->regions[r], first_level));
+    }
+    return capped(l, write_binary(l->writer, OP_ADD, inner, integer(own)));
+}
+
+Inst *cost_of(Lowering *l, const Region *level) { return cost_within(l, level, level->owner->compound->regions[0]); }

@@ -1,0 +1,143 @@
+// Lowers a region's nodes in order, and keeps track of who owns each array. A region owns those that it makes, counts
+// their uses, and releases each after its last, unless that use takes it over: that is how `a[i] = v` comes to write
+// in place, and a loop to reuse its buffers.
+#include "ir/lower/lowering.h"
+
+typedef struct {
+    Lowering *l;
+    const Region *region;
+} Count;
+
+static void count_use(Node *input, void *context) {
+    const Count *count = context;
+    Lowered *array = lowered(count->l, input);
+    if (input->rank > 0 && array->owner == count->region) array->uses_left++;
+}
+
+static Nodes arrays_defined(const Region *region, Nodes adopted) {
+    Nodes arrays = {0};
+    for (int i = 0; i < adopted.count; i++) PUSH(arrays, adopted.items[i]);
+    for (int i = 0; i < region->params.count; i++)
+        if (region->params.items[i]->rank > 0) PUSH(arrays, region->params.items[i]);
+    for (int i = 0; i < region->nodes.count; i++) {
+        Node *node = region->nodes.items[i];
+        if (node->rank > 0 && !is_table(node)) PUSH(arrays, node);
+        for (int k = 0; op_has_regions(node->op) && k < node->compound->results.count; k++)
+            if (node->compound->results.items[k]->rank > 0) PUSH(arrays, node->compound->results.items[k]);
+    }
+    return arrays;
+}
+
+// Uses in the levels inside a level are counted but never used up, which keeps the array to the end of its own.
+static void count_uses(Lowering *l, const Region *region, Nodes arrays) {
+    for (int i = 0; i < arrays.count; i++) {
+        lowered(l, arrays.items[i])->owner = region;
+        lowered(l, arrays.items[i])->uses_left = 0;
+    }
+    Count count = {l, region};
+    int levels = region->kind == REGION_LEVEL ? region->owner->compound->region_count - level_number(region) : 1;
+    for (int level = 0; level < levels; level++) {
+        const Region *user = level ? region->owner->compound->regions[level_number(region) + level] : region;
+        for (int i = 0; i < user->nodes.count; i++) each_input(user->nodes.items[i], count_use, &count);
+        for (int i = 0; i < user->results.count; i++) count_use(user->results.items[i], &count);
+    }
+}
+
+bool is_last_use(const Lowering *l, const Node *array) {
+    return lowered(l, array)->owner == l->region && lowered(l, array)->uses_left == 1;
+}
+
+static void let_go(Lowering *l, const Node *value) {
+    Lowered *array = lowered(l, value);
+    if (value->rank == 0 || array->owner != l->region) return;
+    array->owner = NULL;
+    if (l->is_host) release(l, array->storage.buffer);
+}
+
+static void let_go_if_unused(Lowering *l, const Node *value) {
+    if (lowered(l, value)->uses_left == 0) let_go(l, value);
+}
+
+void use_up(Lowering *l, const Node *value) {
+    if (value->rank == 0 || lowered(l, value)->owner != l->region) return;
+    lowered(l, value)->uses_left--;
+    let_go_if_unused(l, value);
+}
+
+static void use_up_input(Node *input, void *l) { use_up(l, input); }
+
+static void lower_input(Lowering *l, const Node *node) {
+    Inst *buffer =
+        write_runtime(l->writer, SERVICE_INPUT_BUFFER, buffer_type(), (Inst *[]){integer(node->input.position)});
+    Storage storage = storage_of_buffer(l, buffer, node->type);
+    storage.pointer->label = node->label;
+    lowered(l, node)->storage = storage;
+    if (node->rank > 0) return;
+    lowered(l, node)->lane = uniform(write_load(l->writer, storage.pointer, integer(0), 1, NULL));
+    release(l, buffer);
+}
+
+static Lane ask_runtime(Lowering *l, const Node *node, Service service) {
+    Inst *answer = write_runtime(l->writer, service, number_type(FB_I64, 1),
+                                 (Inst *[]){integer(node->input.position), integer(node->input.axis)});
+    answer->label = node->label;
+    return uniform(write_convert(l->writer, OP_CONVERT, node->type, answer));
+}
+
+static void lower_store(Lowering *l, const Node *node) {
+    Storage storage = make_unique(l, take(l, node->operands[0]), node);
+    store_element(l, storage, offset_of(l, node, node->operands + 2), inst_of(l, node->operands[1]));
+    lowered(l, node)->storage = storage;
+}
+
+static void lower_index(Lowering *l, const Node *node) {
+    const Node *array = node->operands[0];
+    Inst *element = load_element(l, lowered(l, array)->storage, offset_of(l, array, node->operands + 1));
+    lowered(l, node)->lane = uniform(element);
+}
+
+static void lower_node(Lowering *l, const Node *node) {
+    switch (node->op) {
+    case OP_INPUT: lower_input(l, node); break;
+    case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;
+    case OP_INPUT_GIVEN: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_GIVEN); break;
+    case OP_WORKERS: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_WORKERS); break;
+    case OP_CHECK: lower_check(l, node); break;
+    case OP_LITERAL: lower_literal(l, node); break;
+    case OP_INDEX: lower_index(l, node); break;
+    case OP_STORE: lower_store(l, node); break;
+    case OP_GENERATE: lower_generate(l, node); break;
+    case OP_REDUCE: lower_reduce(l, node); break;
+    case OP_SCATTER: lower_scatter(l, node); break;
+    case OP_IF: lower_if(l, node); break;
+    case OP_FOR:
+    case OP_WHILE: lower_loop(l, node); break;
+    default: lower_scalar(l, node); break;
+    }
+}
+
+void lower_region(Lowering *l, const Region *region, Nodes adopted) {
+    Nodes arrays = arrays_defined(region, adopted);
+    l->region = region;
+    if (arrays.count) count_uses(l, region, arrays);
+    for (int i = 0; i < adopted.count; i++) let_go_if_unused(l, adopted.items[i]);
+    for (int i = 0; i < region->params.count; i++) let_go_if_unused(l, region->params.items[i]);
+
+    for (int i = 0; i < region->nodes.count; i++) {
+        const Node *node = region->nodes.items[i];
+        lower_node(l, node);
+        l->region = region;
+        if (arrays.count == 0) continue;
+        each_input(node, use_up_input, l);
+        let_go_if_unused(l, node);
+        for (int k = 0; op_has_regions(node->op) && k < node->compound->results.count; k++)
+            let_go_if_unused(l, node->compound->results.items[k]);
+    }
+}
+
+void end_region(Lowering *l, const Region *region, Nodes adopted) {
+    l->region = region;
+    Nodes arrays = arrays_defined(region, adopted);
+    for (int i = 0; i < arrays.count; i++) let_go(l, arrays.items[i]);
+    l->region = region->parent;
+}

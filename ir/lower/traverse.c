@@ -1,0 +1,122 @@
+// Walks a nest's index space, or a range of it, in row-major order, and hands each element to a sink.
+//
+// A vectorised loop is followed by a scalar one that does the rest. That also serves failures: lanes that meet one
+// leave their loop, and the scalar loop meets it again, at its lowest index.
+#include "ir/lower/lowering.h"
+
+enum { LIGHT_PREFIX = 24 };
+
+static bool is_light(const Region *level) {
+    bool is_straight = level->nodes.count <= LIGHT_PREFIX && !level->effects;
+    for (int i = 0; is_straight && i < level->nodes.count; i++)
+        is_straight = !op_has_regions(level->nodes.items[i]->op) && level->nodes.items[i]->rank == 0;
+    return is_straight;
+}
+
+static bool is_collapsed(const Traversal *traversal, int loop) {
+    return loop == traversal->depth - 1 && traversal->depth < traversal->nest->compound->region_count;
+}
+
+Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *sink, void *state) {
+    const Compound *compound = nest->compound;
+    Traversal traversal = {.nest = nest, .sink = sink, .state = state};
+    bool is_all_unrolled = is_unrolled(l, compound->regions[0]);
+    traversal.depth = is_all_unrolled ? compound->region_count : collapsible_from(nest) + 1;
+    bool may_use_lanes = !l->lanes && !is_all_unrolled && (!l->is_host || fits_kernel(nest));
+    if (nest->op == OP_SCATTER) may_use_lanes &= compound->is_distinct;
+
+    for (int loop = 0; loop < traversal.depth; loop++) {
+        const Region *level = compound->regions[loop];
+        bool is_last = loop == traversal.depth - 1, collapses = is_collapsed(&traversal, loop);
+        traversal.extents[loop] = product_of(l, nest->operands + loop, collapses ? compound->region_count - loop : 1);
+        if (may_use_lanes && (is_last || !is_sequence) && (collapses || !is_unrolled(l, level)))
+            traversal.lanes[loop] = plan_lanes(l, level, collapses);
+
+        // A range may start inside a row only if what the row shares is cheap to do again.
+        bool ends_split = is_last || (!is_sequence && (traversal.lanes[loop] || !is_light(level) ||
+                                                       is_unrolled(l, compound->regions[loop + 1])));
+        if (ends_split && !traversal.split) traversal.split = loop + 1;
+    }
+    return traversal;
+}
+
+Inst *range_length(Lowering *l, const Traversal *traversal) {
+    int levels = traversal->split == traversal->depth ? traversal->nest->compound->region_count : traversal->split;
+    Inst *extents[FB_MAX_RANK];
+    for (int level = 0; level < levels; level++) extents[level] = inst_of(l, traversal->nest->operands[level]);
+    return checked_product(l, extents, levels);
+}
+
+typedef struct {
+    Inst *begin, *end; // NULL for everything
+} Range;
+
+static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range range, Lane outer);
+
+// Collapsed levels take (0, ..., 0, position) as their indices, which addresses the same elements.
+static void run_body(Lowering *l, const Traversal *traversal, int loop, Lane index, Range inner, Lane outer) {
+    const Compound *compound = traversal->nest->compound;
+    int last = is_collapsed(traversal, loop) ? compound->region_count - 1 : loop;
+    for (int level = loop; level <= last; level++)
+        lowered(l, compound->regions[level]->params.items[0])->lane = level == last ? index : uniform(integer(0));
+    Lane position = lane_add(l, lane_times(l, outer, traversal->extents[loop]), index);
+
+    const Region *region = compound->regions[last];
+    lower_region(l, region, (Nodes){0});
+    if (loop == traversal->depth - 1)
+        traversal->sink(l, traversal, position);
+    else
+        run_loop(l, traversal, loop + 1, inner, position);
+    end_region(l, region, (Nodes){0});
+}
+
+// The rows that a range touches, each with its part of the range.
+static void run_rows(Lowering *l, const Traversal *traversal, int loop, Range range, Lane outer) {
+    Writer *writer = l->writer;
+    Inst *size = integer(1);
+    for (int inner = loop + 1; inner < traversal->split; inner++)
+        size = write_binary(writer, OP_MUL, size, traversal->extents[inner]);
+    Inst *past_last = write_binary(writer, OP_ADD, range.end, write_binary(writer, OP_SUB, size, integer(1)));
+    Counter rows = write_counting(writer, write_binary(writer, OP_QUOT, range.begin, size),
+                                  write_binary(writer, OP_QUOT, past_last, size));
+    Inst *start = write_binary(writer, OP_MUL, rows.index, size);
+    Range part = {write_binary(writer, OP_MAX, write_binary(writer, OP_SUB, range.begin, start), integer(0)),
+                  write_binary(writer, OP_MIN, write_binary(writer, OP_SUB, range.end, start), size)};
+    run_body(l, traversal, loop, uniform(rows.index), part, outer);
+    write_counted(writer, rows);
+}
+
+static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range range, Lane outer) {
+    Writer *writer = l->writer;
+    const Range everything = {NULL, NULL};
+    if (range.begin && loop < traversal->split - 1) {
+        run_rows(l, traversal, loop, range, outer);
+        return;
+    }
+    const Region *level = traversal->nest->compound->regions[loop];
+    if (!range.begin && !l->is_host && !is_collapsed(traversal, loop) && is_unrolled(l, level)) {
+        for (int64_t i = 0; i < level->bound->constant.i; i++)
+            run_body(l, traversal, loop, uniform(integer(i)), everything, outer);
+        return;
+    }
+
+    if (!range.begin) range = (Range){integer(0), traversal->extents[loop]};
+    Inst *index = write_assigned(writer, range.begin, level->params.items[0]->label);
+    Lanes *lanes = l->lanes || l->is_host ? NULL : traversal->lanes[loop];
+    Inst *extent = traversal->extents[loop];
+    if (lanes && !(is_known(extent) && extent->constant.i < lanes->count)) {
+        Counter blocks = write_counting_on(writer, index, range.end, lanes->count);
+        lanes->escape = blocks.loop;
+        l->lanes = lanes;
+        run_body(l, traversal, loop, (Lane){blocks.index, integer(1)}, everything, outer);
+        l->lanes = NULL;
+        write_counted(writer, blocks);
+    }
+    Counter rest = write_counting_on(writer, index, range.end, 1);
+    run_body(l, traversal, loop, uniform(rest.index), everything, outer);
+    write_counted(writer, rest);
+}
+
+void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end) {
+    run_loop(l, traversal, 0, (Range){begin, end}, uniform(integer(0)));
+}

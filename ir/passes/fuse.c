@@ -1,0 +1,99 @@
+// Fusion: a read of an inlined generate is replaced by the generate's nest at that index. storing.c decides which.
+#include "ir/passes/passes.h"
+#include "ir/passes/rewrite.h"
+#include "ir/passes/storing.h"
+
+// An element of a generate that has been computed, so that the parts of a tuple share the work.
+typedef struct {
+    const Region *region;
+    Node *indices[FB_MAX_RANK];
+    Node **results;
+} Element;
+
+typedef struct {
+    const Storing *storing;
+    Map elements; // of each generate, a vector of them
+} Fusion;
+
+typedef VECTOR(Element) Elements;
+
+enum { ELEMENTS_REMEMBERED = 64 };
+
+static const Element *find_element(const Elements *known, const Element *wanted, int levels) {
+    for (int i = known->count - 1; i >= 0 && i >= known->count - ELEMENTS_REMEMBERED; i--) {
+        bool same = known->items[i].region->is_open;
+        for (int level = 0; same && level < levels; level++)
+            same = known->items[i].indices[level] == wanted->indices[level];
+        if (same) return &known->items[i];
+    }
+    return NULL;
+}
+
+static void compute_element(Rewriter *rewriter, const Node *read, Element *element) {
+    Builder *builder = rewriter->builder;
+    const Node *generate = generate_read_by(read);
+    const Compound *compound = generate->compound;
+    Region *places[FB_MAX_RANK];
+    place_levels(read, places);
+    for (int level = 0; level < compound->region_count; level++) {
+        Region *inside = step_out(builder, map_get(&rewriter->regions, places[level]));
+        rewriter->copies[compound->regions[level]->params.items[0]->id] = element->indices[level];
+        copy_nodes(rewriter, compound->regions[level]);
+        come_back(builder, inside);
+    }
+    Nodes yielded = last_region(generate)->results;
+    element->results = NEW_ARRAY(Node *, yielded.count);
+    for (int i = 0; i < yielded.count; i++)
+        if (rewriter->live[compound->results.items[i]->id]) element->results[i] = copy_of(rewriter, yielded.items[i]);
+}
+
+static bool fuse_node(Rewriter *rewriter, Node *node) {
+    Fusion *fusion = rewriter->pass;
+    if (node->op == OP_GENERATE) {
+        // This may be another copy of the generate, with other values in what it captures.
+        map_put(&fusion->elements, node, NEW(Elements));
+        return !fusion->storing[node->id].is_stored;
+    }
+    const Node *generate = generate_read_by(node);
+    if (!generate || !fusion->storing[generate->id].is_inlined) return false;
+
+    Elements *known = map_get(&fusion->elements, generate);
+    Element wanted = {.region = rewriter->builder->region};
+    int levels = generate->compound->region_count;
+    for (int level = 0; level < levels; level++) wanted.indices[level] = copy_of(rewriter, node->operands[1 + level]);
+    const Element *element = find_element(known, &wanted, levels);
+    if (!element) {
+        compute_element(rewriter, node, &wanted);
+        PUSH(*known, wanted);
+        element = &wanted;
+    }
+    Node *value = element->results[node->operands[0]->position];
+    if (!value->label && !is_constant(value)) value->label = node->operands[0]->label;
+    set_copy(rewriter, node, value);
+    return true;
+}
+
+// Stored arrays are row-major, so the element at (p quot m, p rem m) is the one at (0, p), which needs no division and
+// is contiguous. Only lowering reads the graph after this, so an index past its axis misleads nobody.
+static bool flatten_read(Rewriter *rewriter, Node *node) {
+    if (node->op != OP_INDEX) return false;
+    Node *array = copy_of(rewriter, node->operands[0]), *indices[FB_MAX_RANK];
+    for (int axis = 0; axis < array->rank; axis++) {
+        Node *column = indices[axis] = copy_of(rewriter, node->operands[1 + axis]);
+        const Node *row = axis > 0 ? indices[axis - 1] : NULL;
+        if (!row || row->op != OP_QUOT || column->op != OP_REM || row->operands[0] != column->operands[0]) continue;
+        if (row->operands[1] != column->operands[1] || !known_equal(row->operands[1], array->shape[axis])) continue;
+        indices[axis - 1] = build_integer(rewriter->builder, 0);
+        indices[axis] = column->operands[0];
+    }
+    set_copy(rewriter, node, build_index(rewriter->builder, array, indices));
+    return true;
+}
+
+// The last copies also clear away what the first left unread.
+Graph *fuse(const Graph *graph) {
+    Rewriter *rewriter = rewriter_new(graph);
+    graph = rewrite(rewriter, fuse_node, &(Fusion){.storing = choose_storing(graph, rewriter->live)});
+    graph = rewrite(rewriter_new(graph), flatten_read, NULL);
+    return rewrite(rewriter_new(graph), flatten_read, NULL);
+}

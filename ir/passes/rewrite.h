@@ -1,0 +1,51 @@
+// The machinery under every pass: a copy of the graph, node by node, that leaves out what nothing needs, folds what is
+// known and merges equal work. A pass is a hook that copies some nodes its own way.
+#ifndef FB_IR_PASSES_REWRITE_H
+#define FB_IR_PASSES_REWRITE_H
+
+#include "ir/bounds.h"
+#include "ir/build.h"
+#include "support/map.h"
+#include "support/memory.h"
+
+typedef struct Rewriter Rewriter;
+
+// Gives true if it has dealt with `node`, by setting its copy and those of its results.
+typedef bool RewriteHook(Rewriter *rewriter, Node *node);
+
+struct Rewriter {
+    const Graph *from;
+    Builder *builder;
+    const bool *live; // by id in `from`
+    Node **copies;    // likewise; a region that is copied again overwrites its entries
+    Map regions;      // where each old region's nodes last went
+    Map signatures;   // of the nests built so far
+    RewriteHook *hook;
+    void *pass;
+};
+
+Rewriter *rewriter_new(const Graph *from);
+Graph *rewrite(Rewriter *rewriter, RewriteHook *hook, void *pass);
+
+Node *copy_of(Rewriter *rewriter, Node *node);
+void set_copy(Rewriter *rewriter, const Node *node, Node *copy);
+
+// Copies one node, or a region's list, to where the builder stands. Only the latter goes through the hook.
+void copy_node(Rewriter *rewriter, Node *node);
+void copy_nodes(Rewriter *rewriter, const Region *region);
+
+// Moves the builder out to an enclosing region, and gives the way back for come_back().
+Region *step_out(Builder *builder, Region *to);
+void come_back(Builder *builder, Region *from);
+
+// live.c: which nodes the outputs, the asserts and the checks beside them need.
+bool *find_live(const Graph *graph);
+
+// algebra.c: like build_scalar, with the identities that hold bit for bit.
+Node *fold_scalar(Builder *builder, Op op, FbType type, Node *const *operands);
+Node *fold_binary(Builder *builder, Op op, Node *left, Node *right);
+
+// merge.c: an earlier nest that computes the same as `nest`, which has just been built; or else `nest`.
+Node *merge_nest(Rewriter *rewriter, Node *nest);
+
+#endif

@@ -1,0 +1,298 @@
+// Arrays are index functions until something needs them stored. A generate is inlined if that repeats only cheap work
+// and changes nothing that can be seen. Producers are decided before their readers, and an inlined one adds its cost
+// to the regions that read it, so a chain of cheap arrays is stored once it is no longer cheap.
+#include "ir/passes/storing.h"
+
+#include "ir/bounds.h"
+#include "support/map.h"
+#include "support/memory.h"
+
+#include <limits.h>
+
+enum {
+    TRIVIAL_COST = 2,    // no more than reading a stored array
+    CHEAP_COST = 8,      // worth repeating to save a pass over memory
+    REPEAT_BUDGET = 32,  // for all the reads of one array together
+    ASSUMED_EXTENT = 64, // of a loop whose length is not known
+    MAX_COST = 1 << 24,
+    MAX_INLINED_SIZE = 1500, // nodes; beyond it, a pass over memory is cheap beside the work and spares LLVM
+};
+
+// One run of a region, with what has been inlined into it.
+typedef struct {
+    int cost, size;
+    bool can_fail, has_free_order;
+    int deadline; // the position at which an array that it reads may be overwritten
+} Work;
+
+typedef struct {
+    int position; // in program order
+    Nodes reads;  // of a generate's results
+    bool is_needed_whole;
+    int handover; // the last position where this array may be given up to be written in place, or 0
+} Facts;
+
+typedef struct {
+    const bool *live;
+    Facts *facts;
+    Map works;
+    Storing *storing;
+    int position;
+} Chooser;
+
+Node *generate_read_by(const Node *node) {
+    if (node->op != OP_INDEX) return NULL;
+    Node *producer = producer_of(node->operands[0]);
+    return producer->op == OP_GENERATE ? producer : NULL;
+}
+
+static void hand_over(Chooser *chooser, Node *value, int position) {
+    if (value->rank == 0 || !chooser->live[value->id]) return;
+    chooser->facts[producer_of(value)->id].is_needed_whole = true;
+    chooser->facts[value->id].handover = position;
+}
+
+static void survey(Chooser *chooser, const Region *region) {
+    for (int i = 0; i < region->nodes.count; i++) {
+        Node *node = region->nodes.items[i];
+        if (!chooser->live[node->id]) continue;
+        int position = chooser->facts[node->id].position = ++chooser->position;
+        Node *generate = generate_read_by(node);
+        if (generate) PUSH(chooser->facts[generate->id].reads, node);
+        for (int k = 0; node->op != OP_INDEX && k < node->operand_count; k++)
+            hand_over(chooser, node->operands[k], position);
+        for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++)
+            survey(chooser, node->compound->regions[r]);
+    }
+    int end = ++chooser->position;
+    for (int i = 0; i < region->results.count; i++) hand_over(chooser, region->results.items[i], end);
+}
+
+void place_levels(const Node *read, Region **places) {
+    const Node *generate = generate_read_by(read);
+    int depth = generate->region->depth, levels = generate->compound->region_count;
+    bool is_safe = true;
+    for (int level = 0; level < levels; level++) {
+        Node *index = read->operands[1 + level];
+        if (index->region && index->region->depth > depth) depth = index->region->depth;
+
+        // An index may be in range only thanks to a check that passes when the loops between are empty.
+        is_safe = is_safe && level < levels - 1 && known_in_range(index, generate->operands[level], NULL);
+        Region *place = read->region;
+        while (is_safe && place->depth > depth && place->kind == REGION_LEVEL) place = place->parent;
+        places[level] = place;
+    }
+}
+
+static Work *work_of(Chooser *chooser, const Region *region) {
+    Work *work = map_get(&chooser->works, region);
+    if (work) return work;
+    work = NEW(Work);
+    work->deadline = INT_MAX;
+    map_put(&chooser->works, region, work);
+    return work;
+}
+
+static void add_work(Work *total, Work part, int64_t times) {
+    int64_t cost = total->cost + part.cost * times, size = (int64_t)total->size + part.size;
+    total->cost = cost < MAX_COST ? (int)cost : MAX_COST;
+    total->size = size < MAX_COST ? (int)size : MAX_COST;
+    total->can_fail |= part.can_fail;
+    total->has_free_order |= part.has_free_order;
+    if (part.deadline < total->deadline) total->deadline = part.deadline;
+}
+
+static bool mentions(const Node *node, const Node *index, int depth) {
+    for (int i = 0; depth > 0 && op_is_scalar(node->op) && i < node->operand_count; i++)
+        if (mentions(node->operands[i], index, depth - 1)) return true;
+    return node == index;
+}
+
+// How a read's index moves with one loop's.
+typedef enum { MOVES_NOT, MOVES_SOMEHOW, MOVES_DOWN, MOVES_UP } Movement;
+
+// UP and DOWN are certain: the index is affine in this loop's and in nothing else that changes while the generate's
+// array lives. SOMEHOW is a guess that no element is read twice, as in a reshaped array.
+static Movement movement(Node *index, const Region *loop, const Region *home) {
+    const Node *param = loop->params.items[0];
+    Affine form = {0};
+    if (!affine_add(&form, index, 1, AFFINE_WRAPPING)) return MOVES_NOT;
+    int64_t factor = affine_take(&form, param);
+    bool is_alone = true, is_inside_atom = false;
+    for (int i = 0; i < form.count; i++) {
+        const Node *atom = form.terms[i].atom;
+        if (!atom->region || atom->region->depth <= home->depth) continue;
+        is_alone = false;
+        if (atom->op == OP_MUL || atom->op == OP_REM)
+            is_inside_atom |= mentions(atom, param, 2 * FB_MAX_RANK);
+        else if (atom->op != OP_PARAM)
+            return MOVES_NOT;
+        else if (form.terms[i].factor == factor || form.terms[i].factor == -factor)
+            return MOVES_NOT; // a window
+    }
+    if (factor != 0 && is_alone) return factor > 0 ? MOVES_UP : MOVES_DOWN;
+    return factor != 0 || is_inside_atom ? MOVES_SOMEHOW : MOVES_NOT;
+}
+
+static bool is_inside_nest(const Region *region) {
+    while (region && region->kind != REGION_LEVEL) region = region->parent;
+    return region != NULL;
+}
+
+// How one level of a generate would run if it were inlined at a read.
+typedef struct {
+    bool repeats, surely_once, in_order;
+} Visit;
+
+static Visit visit_of(const Node *read, const Region *place, int level) {
+    const Region *home = generate_read_by(read)->region;
+    Visit visit = {.surely_once = true, .in_order = true};
+    int inner_axis = level + 1;
+    for (const Region *loop = place; loop != home; loop = loop->parent) {
+        if (!is_loop_region(loop) || (loop->bound && loop->bound->high <= 1)) continue;
+        // Work that goes into a sequential loop stops being parallel, which is as bad as repeating it.
+        bool is_sequential =
+            loop->kind != REGION_LEVEL || (loop->owner->op == OP_SCATTER && !loop->owner->compound->is_distinct);
+        Movement best = MOVES_NOT;
+        int best_axis = 0;
+        for (int axis = 0; loop->kind != REGION_WHILE && axis <= level; axis++) {
+            Movement moves = movement(read->operands[1 + axis], loop, home);
+            if (moves <= best) continue;
+            best = moves;
+            best_axis = axis;
+        }
+        visit.repeats |= best == MOVES_NOT || (is_sequential && !is_inside_nest(home));
+        visit.surely_once &= best >= MOVES_DOWN;
+        visit.in_order &= best == MOVES_UP && best_axis < inner_axis;
+        inner_axis = best_axis;
+    }
+    return visit;
+}
+
+static bool same_element(const Node *a, const Node *b) {
+    bool same = a->region == b->region;
+    for (int i = 1; same && i < a->operand_count; i++) same = a->operands[i] == b->operands[i];
+    return same;
+}
+
+// The parts of a tuple that are read at one place are computed together.
+static Nodes distinct_reads(Nodes reads) {
+    Nodes distinct = {0};
+    for (int i = 0; i < reads.count; i++) {
+        bool is_new = true;
+        for (int k = 0; is_new && k < distinct.count && k < REPEAT_BUDGET; k++)
+            is_new = !same_element(reads.items[i], distinct.items[k]);
+        if (is_new) PUSH(distinct, reads.items[i]);
+    }
+    return distinct;
+}
+
+static bool may_inline_at(Chooser *chooser, const Node *read, Work whole) {
+    const Compound *compound = generate_read_by(read)->compound;
+    if (chooser->facts[read->id].position >= whole.deadline) return false;
+    Region *places[FB_MAX_RANK];
+    place_levels(read, places);
+    int repeated_cost = 0;
+    for (int level = 0; level < compound->region_count; level++) {
+        const Work *work = work_of(chooser, compound->regions[level]);
+        Visit visit = visit_of(read, places[level], level);
+        // A free sum may differ each time that it runs, and a name has one value, so it is never recomputed.
+        if (work->has_free_order && !visit.surely_once) return false;
+        // An operation reports its lowest failing index, so it must meet its indices in order.
+        if (work->can_fail && !visit.in_order) return false;
+        if (visit.repeats) repeated_cost += work->cost;
+    }
+    return repeated_cost <= CHEAP_COST;
+}
+
+static bool yields_scalars(const Node *generate) {
+    Nodes results = last_region(generate)->results;
+    for (int i = 0; i < results.count; i++)
+        if (results.items[i]->rank > 0) return false;
+    return true;
+}
+
+static bool should_inline(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
+    if (generate->effects & EFFECT_ASSERTS || !yields_scalars(generate) || whole.size > MAX_INLINED_SIZE) return false;
+    bool is_whole = chooser->facts[generate->id].is_needed_whole;
+    if (is_whole || reads.count > 1) {
+        if (whole.can_fail || whole.has_free_order) return false;
+        bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
+        if (!is_cheap && whole.cost > TRIVIAL_COST) return false;
+    }
+    for (int i = 0; i < reads.count; i++)
+        if (!may_inline_at(chooser, reads.items[i], whole)) return false;
+    return true;
+}
+
+static void decide(Chooser *chooser, const Node *generate) {
+    const Compound *compound = generate->compound;
+    const Facts *facts = &chooser->facts[generate->id];
+    Work whole = {.deadline = INT_MAX};
+    for (int level = 0; level < compound->region_count; level++)
+        add_work(&whole, *work_of(chooser, compound->regions[level]), 1);
+
+    Nodes reads = distinct_reads(facts->reads);
+    bool is_inlined = should_inline(chooser, generate, reads, whole);
+    chooser->storing[generate->id] = (Storing){is_inlined, !is_inlined || facts->is_needed_whole};
+    for (int i = 0; is_inlined && i < reads.count; i++) {
+        Region *places[FB_MAX_RANK];
+        place_levels(reads.items[i], places);
+        for (int level = 0; level < compound->region_count; level++)
+            add_work(work_of(chooser, places[level]), *work_of(chooser, compound->regions[level]), 1);
+    }
+}
+
+// Reading an array after it has been handed over would force a copy of it, so a read must not be delayed past that.
+static int deadline_of(const Chooser *chooser, const Node *read) {
+    const Node *array = read->operands[0];
+    int handover = chooser->facts[array->id].handover;
+    return array->op == OP_INPUT || handover < chooser->facts[read->id].position ? INT_MAX : handover;
+}
+
+static Work own_work(const Chooser *chooser, const Node *node) {
+    Work work = {.cost = op_info(node->op)->cost, .size = 1, .can_fail = node->op == OP_CHECK, .deadline = INT_MAX};
+    bool is_index_arithmetic = node->type == FB_I64 && (node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL);
+    if (is_index_arithmetic && node->region->params.count && mentions(node, node->region->params.items[0], 1))
+        work.cost = 0;
+    if (op_has_regions(node->op)) work.has_free_order = node->compound->order == ORDER_FREE;
+    if (node->op == OP_LITERAL) work.cost = node->operand_count < MAX_COST ? node->operand_count : MAX_COST;
+    if (node->op != OP_INDEX) return work;
+
+    const Node *generate = generate_read_by(node);
+    if (generate && chooser->storing[generate->id].is_inlined)
+        work.cost = 0;
+    else
+        work.deadline = deadline_of(chooser, node);
+    return work;
+}
+
+static void weigh(Chooser *chooser, const Region *region) {
+    for (int i = 0; i < region->nodes.count; i++) {
+        const Node *node = region->nodes.items[i];
+        if (!chooser->live[node->id]) continue;
+        Work work = own_work(chooser, node);
+        int64_t times = 1;
+        for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++)
+            weigh(chooser, node->compound->regions[r]);
+        for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++) {
+            const Region *inner = node->compound->regions[r];
+            if (is_loop_region(inner) && times < MAX_COST)
+                times *= inner->bound && inner->bound->high < ASSUMED_EXTENT && inner->bound->high > 0
+                             ? inner->bound->high
+                             : ASSUMED_EXTENT;
+            add_work(&work, *work_of(chooser, inner), times);
+        }
+        if (node->op == OP_GENERATE) decide(chooser, node);
+        if (node->op != OP_GENERATE || chooser->storing[node->id].is_stored)
+            add_work(work_of(chooser, region), work, 1);
+    }
+}
+
+Storing *choose_storing(const Graph *graph, const bool *live) {
+    Chooser chooser = {.live = live, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
+    chooser.storing = allocate_bytes(sizeof(Storing) * ((size_t)graph->node_count + 1));
+    survey(&chooser, graph->top);
+    weigh(&chooser, graph->top);
+    return chooser.storing;
+}
