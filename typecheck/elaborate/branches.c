@@ -82,6 +82,7 @@ static Value *build_if(Elaborator *e, const Merge *merge, Node *condition) {
     Builder *builder = e->at.builder;
     Region *regions[] = {merge->arms[0].region, merge->arms[1].region};
     Node *node = build_compound(builder, OP_IF, (Nodes){.items = &condition, .count = 1}, regions, 2, NULL);
+    take_steps(e, node->compound->captures.count);
 
     Value *leaves = NEW_ARRAY(Value, merge->merged.count);
     for (int i = 0; i < merge->merged.count; i++) {

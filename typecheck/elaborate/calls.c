@@ -99,6 +99,7 @@ static Value call_directly(Elaborator *e, Value callee, Signature *signature, Ac
     Values arguments = arrange(e, callee, signature, actuals);
     if (callee.kind == VALUE_FUNCTION) return apply_function(e, callee, arguments.items);
     if (callee.kind == VALUE_BUILTIN) return callee.builtin->apply(e, callee.builtin, arguments.items, arguments.count);
+    REQUIRE(arguments.count == 1);
     if (arguments.items[0].kind != VALUE_DATA) expect_numbers(e, signature->name, arguments.items, 1);
     return convert(e, arguments.items[0], callee.type);
 }

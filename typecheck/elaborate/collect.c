@@ -68,6 +68,7 @@ static Value finish_parts(Elaborator *e, Nest *nest, Value element, Part *parts,
                                      "first has length {2}");
     }
     Node *generate = nest_finish(builder, nest, OP_GENERATE, yielded, NULL, &traits);
+    take_steps(e, generate->compound->captures.count);
 
     Value *leaves = NEW_ARRAY(Value, count);
     for (int i = 0; i < count; i++) {
@@ -98,7 +99,11 @@ static Value collect_by_levels(Elaborator *e, Nest *nest, Value element) {
 
 Value collect(Elaborator *e, Nest *nest, Value element) {
     if (nest->depth == 0) return element;
-    if (is_scalar(element)) return data(e, nest_generate(e->at.builder, nest, element.node));
+    if (is_scalar(element)) {
+        Node *array = nest_generate(e->at.builder, nest, element.node);
+        take_steps(e, producer_of(array)->compound->captures.count);
+        return data(e, array);
+    }
 
     Values leaves = leaves_of(e, element, "an element of an array");
     Part *parts = NEW_ARRAY(Part, leaves.count);
@@ -143,6 +148,11 @@ static Value literal_of_tuples(Elaborator *e, const Value *items, int count) {
     return tuple;
 }
 
+static void agree_rows(Elaborator *e, const Node *first, const Node *row, Node **lengths) {
+    for (int axis = 0; axis < row->rank; axis++)
+        lengths[axis] = agree(e, first->shape[axis], row->shape[axis], "the rows' lengths differ: {0} and {1}");
+}
+
 // Rows that are computed are written one by one over an array of zeros.
 static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const *shape) {
     Builder *builder = e->at.builder;
@@ -152,8 +162,10 @@ static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const
     Node *array = nest_generate(builder, &blank, build_constant(builder, rows[0].node->type, (Scalar){0}));
     for (int i = 0; i < count; i++) {
         take_step(e);
+        Node *lengths[FB_MAX_RANK];
         Nest nest = {0};
-        enter_axes(e, &nest, shape + 1, rank - 1);
+        agree_rows(e, rows[0].node, rows[i].node, lengths);
+        enter_axes(e, &nest, lengths, rank - 1);
         Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, rows[i].node, &nest), build_integer(builder, i)};
         for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
         array = nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + rank}, array,
@@ -168,26 +180,27 @@ static Node *literal_of_rows(Elaborator *e, const Value *rows, int count) {
     Node *shape[FB_MAX_RANK] = {build_integer(e->at.builder, count)};
     for (int axis = 0; axis < first->rank; axis++) shape[1 + axis] = first->shape[axis];
 
-    Nodes elements = {0};
     bool is_written_out = true;
     for (int i = 0; i < count; i++) {
-        Node *row = rows[i].node;
-        if (row->rank != first->rank) {
+        if (rows[i].node->rank != first->rank) {
             FAIL(e, CODE_SHAPE, rows[i].span, "this element is %s, but the first is %s", describe(rows[i]),
                  describe(rows[0]));
         }
-        for (int axis = 0; axis < row->rank; axis++)
-            shape[1 + axis] = agree(e, shape[1 + axis], row->shape[axis], "the rows' lengths differ: {0} and {1}");
-        if (row->rank == 0)
-            PUSH(elements, row);
-        else
-            is_written_out &= row->op == OP_LITERAL;
-        for (int k = 0; is_written_out && row->rank > 0 && k < row->operand_count; k++) {
-            take_step(e);
-            PUSH(elements, row->operands[k]);
-        }
+        is_written_out &= first->rank == 0 || rows[i].node->op == OP_LITERAL;
     }
     if (!is_written_out) return stack_rows(e, rows, count, shape);
+
+    Nodes elements = {0};
+    for (int i = 0; i < count; i++) {
+        Node *row = rows[i].node;
+        if (row->rank == 0) {
+            PUSH(elements, row);
+            continue;
+        }
+        agree_rows(e, first, row, shape + 1);
+        take_steps(e, row->operand_count);
+        for (int k = 0; k < row->operand_count; k++) PUSH(elements, row->operands[k]);
+    }
     return build_literal(e->at.builder, first->type, first->rank + 1, shape, elements);
 }
 

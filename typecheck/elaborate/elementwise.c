@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { STEPS_OF_A_LEVEL = 16 }; // a region and its owner take as long to build as that many expressions
+
 static const char *fill_in(const char *message, const Node *first, const Node *second) {
     Text text = {0};
     for (const char *at = message; *at; at++) {
@@ -27,6 +29,7 @@ Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
 
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent) {
     limit_rank(e, nest->depth + 1);
+    take_steps(e, STEPS_OF_A_LEVEL);
     return nest_enter(e->at.builder, nest, extent);
 }
 
@@ -126,6 +129,7 @@ static Value operate(Elaborator *e, const Value *elements, const void *context) 
 Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands) {
     Value ready[3];
     int arity = op_info(op)->arity;
+    REQUIRE(arity > 0 && arity <= COUNT_OF(ready));
     for (int i = 0; i < arity; i++) {
         // A literal is converted whole, so that its elements stay constants.
         bool is_literal = operands[i].node->op == OP_LITERAL && operands[i].is_flexible;

@@ -2,7 +2,7 @@
 #include "typecheck/elaborate/elaborator.h"
 
 // Calls can multiply the work without making nodes, so the work has a limit of its own.
-enum { MAX_STEPS = 4 * MAX_GRAPH_NODES, MAX_EVALUATION_DEPTH = 50000 };
+enum { MAX_STEPS = 4 * MAX_GRAPH_NODES, MAX_EVALUATION_DEPTH = 50000, DEPTH_OF_A_STEP = 256 };
 
 Span user_span(const Elaborator *e, Span span) { return span.source->is_prelude && here(e).source ? here(e) : span; }
 
@@ -59,9 +59,10 @@ void take_steps(Elaborator *e, int count) {
     const Builder *builder = e->at.builder;
     if (builder->graph->node_count + e->trial_nodes > MAX_GRAPH_NODES)
         exceed(e, format("with its calls expanded, the program has more than %d operations", MAX_GRAPH_NODES));
-    e->steps += count;
+    // The builder looks through the open regions for a node's place, so deep work costs more.
+    e->steps += (int64_t)count * (1 + builder->region->depth / DEPTH_OF_A_STEP);
     if (e->steps > MAX_STEPS)
-        exceed(e, format("with its calls expanded, the program has more than %d expressions", MAX_STEPS));
+        exceed(e, format("with its calls expanded, the program takes more than %d steps to check", MAX_STEPS));
     if (builder->region->depth > MAX_REGION_DEPTH)
         exceed(e, format("with calls expanded, loops and branches nest more than %d deep", MAX_REGION_DEPTH));
     if (e->at.depth > MAX_EVALUATION_DEPTH)

@@ -20,6 +20,7 @@ static Value evaluate_binary(Elaborator *e, const Expr *expr) {
     VECTOR(const Expr *) outer = {0};
     for (; expr->binary.left->kind == EXPR_BINARY; expr = expr->binary.left) PUSH(outer, expr);
 
+    take_steps(e, outer.count);
     Span whole = here(e);
     Value value = evaluate(e, expr->binary.left);
     for (;; expr = outer.items[--outer.count]) {
@@ -36,6 +37,7 @@ static Value evaluate_binary(Elaborator *e, const Expr *expr) {
 }
 
 static Value evaluate_items(Elaborator *e, Exprs items) {
+    take_steps(e, items.count);
     Value tuple = tuple_of(e, items.count);
     for (int i = 0; i < items.count; i++) {
         tuple.parts.items[i] = evaluate(e, items.items[i]);

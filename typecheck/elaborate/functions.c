@@ -135,9 +135,11 @@ static Value call_scalar_prelude(Elaborator *e, Value closure, const Value *argu
         is_flexible &= arguments[i].is_flexible;
         is_known &= is_constant(nodes[i]);
     }
-    // Constants are expanded, so that the result folds and can serve as a constant length.
-    Value result = is_known ? expand_function(e, closure, typed)
-                            : data(e, build_call(e->at.builder, instance_for(e, closure, typed), nodes));
+    // Constants are expanded, so that the result folds and can serve as a length. The operators' loops would not fold.
+    bool is_operator = function_name(function)[0] == '_' && !e->at.library_call;
+    Value result = is_known && !is_operator
+                       ? expand_function(e, closure, typed)
+                       : data(e, build_call(e->at.builder, instance_for(e, closure, typed), nodes));
     result.is_flexible = is_flexible && result.node->type == type;
     return result;
 }

@@ -79,27 +79,27 @@ static Node *check_index(Elaborator *e, const Node *array, int axis, Node *index
 static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted *subscript, Node *length) {
     Builder *builder = e->at.builder;
     Node *zero = build_integer(builder, 0), *one = build_integer(builder, 1);
-    Node *low = position_of(e, subscript->low, length, zero, "a bound of a slice");
-    Node *high = position_of(e, subscript->high, length, length, "a bound of a slice");
+    Node *start = position_of(e, subscript->low, length, zero, "a bound of a slice");
+    Node *stop = position_of(e, subscript->high, length, length, "a bound of a slice");
     Node *step = position_of(e, (Written){subscript->step.value, false}, length, one, "the step of a slice");
 
-    bool cancels = low != zero && may_cancel(high);
-    Node *count = cancels ? build_difference(builder, high, low) : build_binary(builder, OP_SUB, high, low);
+    bool cancels = start != zero && may_cancel(stop);
+    Node *count = cancels ? build_difference(builder, stop, start) : build_binary(builder, OP_SUB, stop, start);
     if (step != one) {
         Node *last = build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, count, one), step);
         count = build_check(builder, failure_here(e, "index", "the step of a slice must be positive, but is {0}"),
                             build_binary(builder, OP_LT, zero, step), build_binary(builder, OP_ADD, last, one), 1,
                             &subscript->step.value.node);
     }
-    if (low != zero || high != length) {
-        Node *ordered = build_binary(builder, OP_AND, build_binary(builder, OP_LE, zero, low),
-                                     build_binary(builder, OP_LE, low, high));
-        Node *ok = build_binary(builder, OP_AND, ordered, build_binary(builder, OP_LE, high, length));
+    if (start != zero || stop != length) {
+        Node *ordered = build_binary(builder, OP_AND, build_binary(builder, OP_LE, zero, start),
+                                     build_binary(builder, OP_LE, start, stop));
+        Node *ok = build_binary(builder, OP_AND, ordered, build_binary(builder, OP_LE, stop, length));
         count = build_check(builder, failure_here(e, "index", "slice {0}:{1} is out of range for length {2}"), ok,
-                            count, 3, (Node *[]){shown(subscript->low, low), shown(subscript->high, high), length});
+                            count, 3, (Node *[]){shown(subscript->low, start), shown(subscript->high, stop), length});
     }
     selection->extents[selection->rank++] = count;
-    return (Pick){PICK_SLICE, subscript->span, low, step};
+    return (Pick){PICK_SLICE, subscript->span, start, step};
 }
 
 static Pick select_gather(Elaborator *e, Selection *selection, const Subscripted *subscript) {

@@ -96,10 +96,11 @@ static bool comes_round(const Loop *loop, Node *length, Node *initial, int *step
 
 static void find_steady_lengths(Elaborator *e, Loop *loop) {
     for (int i = 0; i < loop->carried.count; i++) loop->carried.items[i].is_dropped = loop->carried.items[i].is_length;
-    for (bool changed = true; changed;) {
+    // One changing length spoils those that copy it, which may stand before or after it, so the sweeps alternate.
+    for (bool changed = true, backwards = false; changed; backwards = !backwards) {
         changed = false;
         for (int i = 0; i < loop->carried.count; i++) {
-            Carried *carried = &loop->carried.items[i];
+            Carried *carried = &loop->carried.items[backwards ? loop->carried.count - 1 - i : i];
             int steps = SAMENESS_STEPS;
             take_step(e);
             if (!carried->is_dropped || comes_round(loop, carried->next, carried->initial, &steps)) continue;
@@ -179,6 +180,7 @@ static void finish_loop(Elaborator *e, Loop *loop, Node *again) {
     region_leave(e->at.builder);
 
     Node *node = build_compound(e->at.builder, again ? OP_WHILE : OP_FOR, operands, &region, 1, NULL);
+    take_steps(e, node->compound->captures.count);
     const Value *leaves = build_results(e, loop, node);
     for (int i = 0; i < loop->slots.count; i++) {
         Slot *slot = loop->slots.items[i];

@@ -118,16 +118,25 @@ static Node *integer_power(Builder *builder, Node *base, uint64_t exponent) {
     return exponent % 2 ? build_binary(builder, OP_MUL, even, base) : even;
 }
 
+// From left to right. Each factor that the count might not reach is taken or left as the program runs.
+static Node *repeated_product(Builder *builder, Node *x, Node *count) {
+    bool is_known = is_constant(count) && count->high > 0;
+    int64_t most = is_constant(count) || count->high > 0 ? count->high : 1; // so that the count is always read
+    Node *product = is_known ? x : one_reading(builder, x);
+    for (int64_t taken = is_known; taken < most; taken++) {
+        Node *longer = build_binary(builder, OP_MUL, product, x);
+        Node *is_due = build_binary(builder, OP_LT, build_integer(builder, taken), count);
+        product = is_known ? longer : build_select(builder, is_due, longer, product);
+    }
+    return product;
+}
+
 static Value power_element(Elaborator *e, const Value *elements, const void *context) {
     Mixed mixed = *(const Mixed *)context;
     Builder *builder = e->at.builder;
     Value base = coerce(e, elements[0], mixed.type, "this");
-    if (fb_is_float(mixed.type)) {
-        int64_t factors = elements[1].node->constant.i;
-        Node *product = factors ? base.node : one_reading(builder, base.node);
-        for (int64_t k = 1; k < factors; k++) product = build_binary(builder, OP_MUL, product, base.node);
-        return with_flexibility(e, product, mixed);
-    }
+    if (fb_is_float(mixed.type))
+        return with_flexibility(e, repeated_product(builder, base.node, elements[1].node), mixed);
 
     Value exponent = coerce(e, elements[1], mixed.type, "this");
     Node *ok = build_binary(builder, OP_LE, build_constant(builder, mixed.type, (Scalar){0}), exponent.node);
@@ -141,10 +150,10 @@ static Value power_element(Elaborator *e, const Value *elements, const void *con
 static Value power(Elaborator *e, const Value *operands) {
     Mixed mixed = mix_types(e, operands, 2);
     const Node *exponent = operands[1].node;
-    bool multiplies = operands[1].is_flexible && is_constant(exponent) && exponent->type == FB_I64 &&
-                      exponent->constant.u <= MAX_MULTIPLIED_POWER;
+    bool multiplies = operands[1].is_flexible && exponent->type == FB_I64 && exponent->low >= 0 &&
+                      exponent->high <= MAX_MULTIPLIED_POWER;
     if (fb_is_float(mixed.type) && !multiplies)
-        unsupported(e, here(e), "a float power other than to a constant integer from 0 to 8");
+        unsupported(e, here(e), "a float power other than to a literal integer from 0 to 8");
     return map_elements(e, operands, 2, power_element, &mixed);
 }
 
