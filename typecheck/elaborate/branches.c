@@ -10,6 +10,7 @@ typedef struct {
 } Arm;
 
 static Arm run_arm(Elaborator *e, RegionKind kind, Node *condition, ArmFunction *function, const void *context) {
+    take_steps(e, STEPS_OF_A_REGION);
     int mark = e->undo.count;
     Arm arm = {.region = region_enter(e->at.builder, kind, condition)};
     arm.value = function(e, context);

@@ -125,6 +125,8 @@ void limit_rank(Elaborator *e, int rank);
 // Runs `work`, and gives false if it was abandoned.
 bool attempt(Elaborator *e, void (*work)(Elaborator *e, const void *context), const void *context);
 
+enum { STEPS_OF_A_REGION = 16 }; // it takes as long to build, with its owner, as that many expressions
+
 // Counts work, and stops everything if a limit is passed.
 void take_steps(Elaborator *e, int count);
 static inline void take_step(Elaborator *e) { take_steps(e, 1); }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { STEPS_OF_A_LEVEL = 16 }; // a region and its owner take as long to build as that many expressions
-
 static const char *fill_in(const char *message, const Node *first, const Node *second) {
     Text text = {0};
     for (const char *at = message; *at; at++) {
@@ -29,7 +27,7 @@ Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
 
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent) {
     limit_rank(e, nest->depth + 1);
-    take_steps(e, STEPS_OF_A_LEVEL);
+    take_steps(e, STEPS_OF_A_REGION);
     return nest_enter(e->at.builder, nest, extent);
 }
 

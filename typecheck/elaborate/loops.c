@@ -49,6 +49,7 @@ static void carry_vars(Elaborator *e, Loop *loop, Symbols symbols, bool may_resi
 }
 
 static Loop enter_loop(Elaborator *e, const Statement *statement, RegionKind kind, Node *count) {
+    take_steps(e, STEPS_OF_A_REGION);
     Loop loop = {.mark = e->undo.count, .region = region_enter(e->at.builder, kind, count)};
     carry_vars(e, &loop, statement->loop.rebound, true);
     carry_vars(e, &loop, statement->loop.updated, false);
