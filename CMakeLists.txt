@@ -93,4 +93,5 @@ target_link_libraries(floatyboat PRIVATE driver)
 
 if(FLOATYBOAT_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

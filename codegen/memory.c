@@ -49,13 +49,6 @@ static LLVMValueRef translate_store(const Translator *t, const Inst *inst) {
     return store;
 }
 
-static LLVMValueRef translate_prefetch(const Translator *t, const Inst *inst) {
-    enum { FOR_READING = 0, KEEP_NEAR = 3, AS_DATA = 1 };
-    LLVMValueRef arguments[] = {address_of(t, inst), llvm_integer(t, 32, FOR_READING), llvm_integer(t, 32, KEEP_NEAR),
-                                llvm_integer(t, 32, AS_DATA)};
-    return call_intrinsic(t, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(arguments[0])}, 1, arguments, 4);
-}
-
 static LLVMValueRef translate_copy(const Translator *t, const Inst *inst) {
     int size = fb_type_size(inst->operands[0]->type.element);
     LLVMValueRef bytes = LLVMBuildMul(t->builder, value_of(t, inst->operands[2]), llvm_integer(t, 64, size), "");
@@ -68,7 +61,6 @@ LLVMValueRef translate_access(const Translator *t, const Inst *inst) {
     case INST_OFFSET: return address_of(t, inst);
     case INST_LOAD: return translate_load(t, inst);
     case INST_STORE: return translate_store(t, inst);
-    case INST_PREFETCH: return translate_prefetch(t, inst);
     case INST_COPY: return translate_copy(t, inst);
     default: BUG("not an access to memory");
     }

@@ -128,7 +128,6 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     case INST_OFFSET:
     case INST_LOAD:
     case INST_STORE:
-    case INST_PREFETCH:
     case INST_COPY: return translate_access(t, inst);
     case INST_IF: translate_if(t, inst); return NULL;
     case INST_LOOP: translate_loop(t, inst); return NULL;

@@ -135,6 +135,17 @@ static LLVMValueRef translate_pack(const Translator *t, const Inst *inst) {
                                   "");
 }
 
+static LLVMValueRef translate_shuffle(const Translator *t, const Inst *inst, LLVMValueRef *x) {
+    int lanes = inst->operands[0]->type.lanes, first = inst->picks[0];
+    if (inst->type.lanes == 1)
+        return LLVMBuildExtractElement(t->builder, x[first / lanes], llvm_integer(t, 32, first % lanes), "");
+    LLVMValueRef value =
+        LLVMBuildShuffleVector(t->builder, x[0], x[1], lane_numbers(t, 32, inst->picks, inst->type.lanes), "");
+    if (x[0] == x[1] || !fb_is_float(inst->type.element)) return value;
+    // The fence costs nothing, and stops two shuffles and an addition from becoming x86's slower horizontal add.
+    return call_intrinsic(t, "llvm.arithmetic.fence", (LLVMTypeRef[]){LLVMTypeOf(value)}, 1, &value, 1);
+}
+
 LLVMValueRef translate_arithmetic(const Translator *t, const Inst *inst) {
     if (inst->kind == INST_SPLAT || inst->kind == INST_PACK) return translate_pack(t, inst);
     if (inst->kind == INST_IOTA) return lane_numbers(t, 64, NULL, inst->type.lanes);
@@ -146,9 +157,5 @@ LLVMValueRef translate_arithmetic(const Translator *t, const Inst *inst) {
         return call_intrinsic(t, "llvm.vector.reduce.or", (LLVMTypeRef[]){LLVMTypeOf(x[0])}, 1, x, 1);
 
     REQUIRE(inst->kind == INST_SHUFFLE);
-    if (inst->type.lanes > 1)
-        return LLVMBuildShuffleVector(t->builder, x[0], x[1], lane_numbers(t, 32, inst->picks, inst->type.lanes), "");
-    int lanes = inst->operands[0]->type.lanes;
-    return LLVMBuildExtractElement(t->builder, x[inst->picks[0] / lanes], llvm_integer(t, 32, inst->picks[0] % lanes),
-                                   "");
+    return translate_shuffle(t, inst, x);
 }

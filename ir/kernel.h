@@ -48,7 +48,6 @@ typedef VECTOR(Inst *) Insts;
     X(INST_OFFSET, "offset")     /* (pointer, elements) */                                                             \
     X(INST_LOAD, "load")         /* (pointer, offset [, mask]): consecutive elements, or one for each offset lane */   \
     X(INST_STORE, "store")       /* (pointer, offset, value [, mask]): likewise */                                     \
-    X(INST_PREFETCH, "prefetch") /* (pointer, offset): a hint, harmless at any offset */                               \
     X(INST_COPY, "copy")         /* (to, from, elements), which are apart or the same */                               \
     X(INST_IF, "if")             /* (condition): `body`, or else `otherwise` */                                        \
     X(INST_LOOP, "loop")         /* repeats `body` until a break */                                                    \

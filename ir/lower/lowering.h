@@ -165,6 +165,9 @@ Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *
 Inst *range_length(Lowering *l, const Traversal *traversal);
 void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end); // both NULL for everything
 
+// Visits one vector of the positions of a traversal that has one loop and cannot fail.
+void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int count);
+
 // launch.c
 
 // The range is dealt out in tasks of `task_length`.
@@ -200,6 +203,12 @@ Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, bool t
 // `takes_groups`, these are tree_group() elements at a time and then fewer than that, singly.
 void tree_add(Lowering *l, const Tree *tree, Inst *elements);
 Inst *tree_end(Lowering *l, const Tree *tree);
+
+// One reduction whose elements are cut into equal, consecutive streams, one for each of the tree's lanes. Each run is
+// the next few vectors of a stream.
+enum { MAX_STREAMS = 8 };
+void tree_add_streams(Lowering *l, const Tree *tree, Inst *const *runs);
+Inst *tree_end_streams(Lowering *l, const Tree *tree);
 
 // fold.c
 

@@ -12,6 +12,8 @@ enum {
     MIN_STAGED_COST = 24,   // below it, a serial sum waits for its own additions more than for the producer
     MIN_WIDENED_SIZE = 6,   // below it, a serial sum's producer is not worth vectorising
     STAGE_LENGTH = 1 << 17, // elements
+    STREAM_BYTES = 32768,   // long enough for the processor to notice each stream and fetch ahead
+    VECTORS_A_STEP = 16,    // over all streams
 };
 
 static const Node *element_of(const Node *reduce) { return last_region(reduce)->results.items[0]; }
@@ -121,6 +123,52 @@ static Folded reduce_range(Lowering *l, Traversal traversal, Inst *begin, Inst *
     return combine(l, how->reduction, combine_lanes(l, how->reduction, fold_end(l, &sums.wide)), total);
 }
 
+// With several arrays there would be more streams than the cache has ways.
+static bool takes_streams(Lowering *l, const Traversal *traversal) {
+    const Node *node = traversal->nest;
+    const Region *body = last_region(node);
+    int reads = 0;
+    for (int i = 0; i < body->nodes.count; i++) reads += body->nodes.items[i]->op == OP_INDEX;
+    bool may_be_long = node->operand_count > 1 || node->operands[0]->high >= STREAM_BYTES;
+    return takes_groups(l, traversal) && reads == 1 && !node->effects && may_be_long &&
+           natural_lanes(l, node->type) <= MAX_STREAMS;
+}
+
+static void note_run(Lowering *l, const Traversal *traversal, Lane position) {
+    (void)position;
+    *(Inst **)traversal->state = write_widened(l->writer, inst_of(l, element_of(traversal->nest)), lane_count(l));
+}
+
+// Gives each lane its own stream of a long block, which needs the fewest shuffles and keeps the most loads in flight.
+// Blocks are subtrees, and so is the shorter rest.
+static Folded reduce_streams(Lowering *l, Traversal traversal, Inst *begin, Inst *end) {
+    Writer *writer = l->writer;
+    const Node *node = traversal.nest;
+    Reduction reduction = node->compound->reduction;
+    int streams = natural_lanes(l, node->type), run_length = streams * (streams < 4 ? 4 : VECTORS_A_STEP / streams);
+    int64_t stream_length = STREAM_BYTES / fb_type_size(node->type);
+
+    Tree blocks = tree_begin(l, reduction, node->type, 1, false);
+    Counter block = write_counting_on(writer, write_assigned(writer, begin, "block"), end, streams * stream_length);
+    Tree across = tree_begin(l, reduction, node->type, streams, false);
+    Counter step =
+        write_counting_on(writer, write_assigned(writer, integer(0), "step"), integer(stream_length), run_length);
+    Inst *runs[MAX_STREAMS], *first = write_binary(writer, OP_ADD, block.index, step.index);
+    for (int stream = 0; stream < streams; stream++) {
+        Traversal run = traversal;
+        run.sink = note_run;
+        run.state = (void *)&runs[stream];
+        traverse_lanes(l, &run, write_binary(writer, OP_ADD, first, integer(stream * stream_length)), run_length);
+    }
+    tree_add_streams(l, &across, runs);
+    write_counted(writer, step);
+    tree_add(l, &blocks, tree_end_streams(l, &across));
+    write_counted(writer, block);
+
+    tree_add(l, &blocks, reduce_range(l, traversal, write_get(writer, block.variable), end).total);
+    return (Folded){tree_end(l, &blocks), NULL};
+}
+
 static Folded reduce_here(Lowering *l, const Node *node) {
     if (!l->is_host && is_unrolled(l, node->compound->regions[0])) return reduce_unrolled(l, node);
     return reduce_range(l, plan_reduction(l, node), NULL, NULL);
@@ -150,7 +198,8 @@ static Folded reduce_in_tasks(Lowering *l, const Traversal *traversal, Inst *cou
     const char *name = reduction_name(node->compound->reduction);
     begin_kernel(l, node, order == ORDER_ANY ? name : format("%s %s", order_name(order), name), count);
     Inst *begin = kernel_parameter(l, KERNEL_BEGIN);
-    Folded partial = reduce_range(l, *traversal, begin, kernel_parameter(l, KERNEL_END));
+    Folded partial = (takes_streams(l, traversal) ? reduce_streams : reduce_range)(l, *traversal, begin,
+                                                                                   kernel_parameter(l, KERNEL_END));
     Lane task = uniform(write_binary(l->writer, OP_QUOT, begin, length));
     store_element(l, totals, task, partial.total);
     if (positions.pointer) store_element(l, positions, task, partial.position);

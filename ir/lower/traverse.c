@@ -120,3 +120,11 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
 void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end) {
     run_loop(l, traversal, 0, (Range){begin, end}, uniform(integer(0)));
 }
+
+void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int count) {
+    Lanes lanes = *traversal->lanes[0];
+    lanes.count = count;
+    l->lanes = &lanes;
+    run_body(l, traversal, 0, (Lane){first, integer(1)}, (Range){NULL, NULL}, uniform(integer(0)));
+    l->lanes = NULL;
+}

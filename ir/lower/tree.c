@@ -57,8 +57,10 @@ static Level pair_neighbours(Writer *writer, const Tree *tree, const Level *pair
         int within = lane % part, even = pair[0].subtrees[0] + 2 * lane;
         if (stays_in_parts) even = pair[within / half].subtrees[lane - within + 2 * (within % half)];
         paired.subtrees[lane] = even / 2;
-        // The operation commutes. Swapping the upper half turns one of two shuffles across parts into a blend.
-        bool is_swapped = !stays_in_parts && width == 2 * part && lane >= part;
+        // The operation commutes, and swapping some lanes can turn one of the two shuffles into a cheaper blend.
+        bool is_swapped = part == 2 && (stays_in_parts || width == 2)
+                              ? within == 1
+                              : !stays_in_parts && width == 2 * part && lane >= part;
         left[lane] = lane_holding(pair, width, even + is_swapped);
         right[lane] = lane_holding(pair, width, even + !is_swapped);
     }
@@ -68,16 +70,29 @@ static Level pair_neighbours(Writer *writer, const Tree *tree, const Level *pair
 }
 
 // One vector of the totals of consecutive subtrees, in order.
-static Inst *reduce_group(Writer *writer, const Tree *tree, Inst *group, int width) {
+static Inst *reduce_vectors(Writer *writer, const Tree *tree, Inst *const *vectors, int count) {
     Level levels[MAX_VECTORS] = {0};
-    int count = group->type.lanes / width;
+    int width = vectors[0]->type.lanes;
     for (int i = 0; i < count; i++) {
-        levels[i].value = write_lanes(writer, group, i * width, width);
+        levels[i].value = vectors[i];
         for (int lane = 0; lane < width; lane++) levels[i].subtrees[lane] = i * width + lane;
     }
     for (; count > 1; count /= 2)
         for (int i = 0; i < count; i += 2) levels[i / 2] = pair_neighbours(writer, tree, &levels[i], count == 2);
     return levels[0].value;
+}
+
+static Inst *reduce_group(Writer *writer, const Tree *tree, Inst *group, int width) {
+    Inst *vectors[MAX_VECTORS] = {write_lanes(writer, group, 0, width)};
+    int count = group->type.lanes / width;
+    for (int i = 1; i < count; i++) vectors[i] = write_lanes(writer, group, i * width, width);
+    return reduce_vectors(writer, tree, vectors, count);
+}
+
+static Inst *join_pairwise(Writer *writer, const Tree *tree, Inst **totals, int count) {
+    for (; count > 1; count /= 2)
+        for (int i = 0; i < count; i += 2) totals[i / 2] = join(writer, tree, totals[i], totals[i + 1]);
+    return totals[0];
 }
 
 static Inst *reduce_vector(Writer *writer, const Tree *tree, Inst *vector) {
@@ -123,9 +138,7 @@ static Inst *reduce_lane_tile(Writer *writer, const Tree *tree, Inst *tile, Inst
     Inst *totals[LANE_TILE];
     for (int i = 0; i < LANE_TILE; i++)
         totals[i] = write_load(writer, tile, integer((int64_t)i * tree->lanes), tree->lanes, NULL);
-    for (int left = LANE_TILE; left > 1; left /= 2)
-        for (int i = 0; i < left; i += 2) totals[i / 2] = join(writer, tree, totals[i], totals[i + 1]);
-    return totals[0];
+    return join_pairwise(writer, tree, totals, LANE_TILE);
 }
 
 // step(tile, count, stack, tiles, is_last) reduces the tile and joins it to the subtrees on its left: those of its own
@@ -228,3 +241,19 @@ Inst *tree_end(Lowering *l, const Tree *tree) {
     step(l, tree, tree->tile, write_get(writer, tree->filled), tree->stack, write_get(writer, tree->tiles), true);
     return write_load(writer, tree->stack, integer(0), tree->lanes, NULL);
 }
+
+// Pairing one vector of each stream down to a single vector leaves each stream's total in its own lane. From there on
+// the tree needs no shuffles at all.
+void tree_add_streams(Lowering *l, const Tree *tree, Inst *const *runs) {
+    int width = tree->lanes, count = runs[0]->type.lanes / width;
+    Inst *totals[MAX_VECTORS] = {NULL};
+    for (int i = 0; i < count; i++) {
+        Inst *vectors[MAX_VECTORS] = {NULL};
+        for (int stream = 0; stream < width; stream++)
+            vectors[stream] = write_lanes(l->writer, runs[stream], i * width, width);
+        totals[i] = reduce_vectors(l->writer, tree, vectors, width);
+    }
+    tree_add(l, tree, join_pairwise(l->writer, tree, totals, count));
+}
+
+Inst *tree_end_streams(Lowering *l, const Tree *tree) { return reduce_vector(l->writer, tree, tree_end(l, tree)); }
