@@ -228,6 +228,7 @@ Variable *declare_value(Generator *g, Kind kind, bool is_var, Text *text);
 const char *update(Generator *g, Variable *target);
 const char *loop_over(Generator *g, Variable *target);
 const char *update_any(Generator *g);
+const char *declare_changed_copy(Generator *g);
 const char *declare_resized(Generator *g);
 
 // faults.c

@@ -96,10 +96,12 @@ static const struct {
     const char *(*make)(Generator *g); // NULL if it does not apply
     bool is_only_at_top;
 } STATEMENTS[] = {
-    {46, declaration, false},        {16, updated_var, false},    {14, update_any, false},
-    {5, declare_columns, false},     {4, declare_resized, false}, {3, exact_declaration, false},
-    {2, tuple_from_branches, false}, {4, computed_length, false}, {3, assertion, false},
-    {6, declare_free_sum, true},     {5, define_function, true},
+    {46, declaration, false},      {16, updated_var, false},
+    {14, update_any, false},       {8, declare_changed_copy, false},
+    {5, declare_columns, false},   {4, declare_resized, false},
+    {3, exact_declaration, false}, {2, tuple_from_branches, false},
+    {4, computed_length, false},   {3, assertion, false},
+    {6, declare_free_sum, true},   {5, define_function, true},
 };
 
 const char *statement(Generator *g) {

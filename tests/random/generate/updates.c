@@ -40,22 +40,47 @@ static const char *assign_gathered(Generator *g, Variable *target) {
     return format("%s[%s] = %s\n", target->name, ids, produce(g, pick_broadcast(g, with_axis(row, 0, count))));
 }
 
+// A change that is worth making in place, if the var is an array.
+static const char *overwrite(Generator *g, Variable *target) {
+    const char *text = chance(g, 75) ? assign_part(g, target) : assign_gathered(g, target);
+    return text ? as_statement(g, text) : update(g, target);
+}
+
 // What was read before the change must keep its value.
 static const char *keep_old(Generator *g, Variable *target) {
-    Kind part = chance(g, 50) ? target->kind : pick_part(g, target->kind);
-    const char *read = target->name;
+    Kind part = chance(g, 60) ? target->kind : pick_part(g, target->kind);
+    const char *place = target->name;
     if (!same_shape(part, target->kind)) {
-        const char *place = subscripts(g, target->kind, part, false);
-        if (!place) return NULL;
-        read = format("%s[%s]", read, place);
+        const char *selection = subscripts(g, target->kind, part, false);
+        if (!selection) return NULL;
+        place = format("%s[%s]", place, selection);
     }
     Variable *old = declare(g, new_name(g, "v"), part);
-    const char *copy = as_statement(g, format("%s%s := %s\n", class_prefix(g), old->name, read));
-    const char *change = update(g, target);
+    const char *copy = as_statement(g, format("%s%s := %s\n", class_prefix(g), old->name, place));
+    const char *change = chance(g, 70) ? overwrite(g, target) : update(g, target);
     old->uses = 0;
-    if (g->scope.is_top || !same_shape(part, last_axes(target->kind, part.rank))) return format("%s%s", copy, change);
-    const char *merged = format("%s = %s\n", target->name, combine(g, part.type, target->name, old->name));
+    if (g->scope.is_top && chance(g, 50)) return format("%s%s", copy, change);
+    const char *merged = format("%s = %s\n", place, combine(g, part.type, place, old->name));
     return format("%s%s%s", copy, change, as_statement(g, merged));
+}
+
+static int weigh_original(const Generator *g, const Variable *variable, Kind want) {
+    (void)want;
+    return variable->kind.rank > 0 && is_affordable(g, variable->kind);
+}
+
+// A var starts by sharing the elements of an input or of another value, which are read again once it has changed.
+const char *declare_changed_copy(Generator *g) {
+    const Variable *original = pick_variable(g, weigh_original, scalar_of(FB_I64));
+    if (!original) return NULL;
+    Variable *copy = declare(g, new_name(g, "v"), original->kind);
+    copy->is_var = true;
+    const char *start = as_statement(g, format("%svar %s := %s\n", class_prefix(g), copy->name, original->name));
+    const char *change = chance(g, 60) ? overwrite(g, copy) : loop_over(g, copy);
+    const char *both = combine(g, copy->kind.type, copy->name, original->name);
+    charge(g, copy->kind, 2);
+    return format("%s%s%s%s := %s\n", start, change, class_prefix(g), declare(g, new_name(g, "v"), copy->kind)->name,
+                  both);
 }
 
 static const char *body(Generator *g, Variable *target) {
@@ -145,7 +170,7 @@ static const struct {
     {14, assign_whole, ASSIGNMENT},
     {28, assign_part, ASSIGNMENT},
     {8, assign_gathered, ASSIGNMENT},
-    {12, keep_old, NESTING},
+    {18, keep_old, NESTING},
     {8, branches, NESTING},
     {14, for_loop, LOOP},
     {8, while_loop, LOOP},
