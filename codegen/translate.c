@@ -9,6 +9,9 @@
 
 enum { LOCAL_ALIGNMENT = 64, RARELY = 1, USUALLY = 10000 };
 
+// Instructions in a routine. LLVM's scheduler takes quadratic time, which is seconds at twice this size.
+enum { MAX_OPTIMISED_SIZE = 20000 };
+
 static LLVMTypeRef pointer(const Translator *t) { return LLVMPointerTypeInContext(t->context, 0); }
 static LLVMTypeRef status(const Translator *t) { return LLVMInt32TypeInContext(t->context); }
 
@@ -186,6 +189,10 @@ static void declare_routine(Translator *t, const Routine *routine) {
     if (routine->kind != ROUTINE_HOST) LLVMSetLinkage(t->function, LLVMInternalLinkage);
     const char *bits = format("%d", 8 * t->machine->target.vector_bytes);
     add_attribute(t, "nounwind", NULL);
+    if (routine->inst_count > MAX_OPTIMISED_SIZE) {
+        add_attribute(t, "optnone", NULL);
+        add_attribute(t, "noinline", NULL);
+    }
     add_attribute(t, "target-cpu", t->machine->cpu);
     add_attribute(t, "target-features", t->machine->features);
     add_attribute(t, "prefer-vector-width", bits);

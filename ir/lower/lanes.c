@@ -1,9 +1,10 @@
 // Chooses which loops to vectorise. Any level can be, with whatever is inside it, so long as the lengths of the nests
 // and arrays inside are the same in every lane. An innermost level always is. An outer one is, if that reads memory at
-// least as well as vectorising the loops inside it would: so column sums go across columns, and row sums along rows.
+// least as well as vectorising the loops inside it would: so column sums go across columns, and row sums along rows,
+// unless the rows turn out to be short.
 #include "ir/lower/lowering.h"
 
-enum { SMALL_BODY = 12, MEDIUM_BODY = 48 };
+enum { SMALL_BODY = 12, MEDIUM_BODY = 48, LARGE_BODY = 200 };
 
 typedef struct {
     Lowering *l;
@@ -11,7 +12,8 @@ typedef struct {
     bool has_changed, is_impossible;
     int narrowest; // the bytes of the narrowest float that varies, or 0
     int widest;    // the bytes of the widest element that is read
-    bool has_loops;
+    bool has_loops, has_row_sums;
+    bool has_long_misses;           // in a loop that cannot be seen to be short before the level starts
     int outer_misses, inner_misses; // accesses that would not be contiguous
 } Survey;
 
@@ -105,8 +107,16 @@ static bool can_use_lanes(const Region *loop) {
 // `loop` is the innermost one around the access that is not unrolled, or NULL if that is the level in question.
 static void count_access(Survey *survey, Node *const *indices, int rank, const Region *loop, bool is_private) {
     if (!loop) return;
-    survey->outer_misses += !is_private && misses(indices, rank, survey->lanes->level);
     survey->inner_misses += !can_use_lanes(loop) || misses(indices, rank, loop);
+    if (is_private || !misses(indices, rank, survey->lanes->level)) return;
+    survey->outer_misses++;
+
+    Node *extent = loop->bound;
+    if (!extent || !is_outside(extent, survey->lanes->level) || extent->low > SHORT_EXTENT)
+        survey->has_long_misses = true;
+    else if (!survey->lanes->short_extents.count || LAST(survey->lanes->short_extents) != extent)
+        PUSH(survey->lanes->short_extents, extent);
+    survey->has_row_sums |= loop->owner->op == OP_REDUCE;
 }
 
 static const Region *innermost(Survey *survey, const Region *region, const Region *loop) {
@@ -158,7 +168,9 @@ static int choose_count(const Survey *survey) {
     int bytes = survey->narrowest ? survey->narrowest : survey->widest;
     int count = survey->l->target.vector_bytes / (bytes ? bytes : 8), size = size_of(survey->l, survey->lanes->level);
     bool accumulates = survey->has_loops || survey->lanes->level->owner->op == OP_REDUCE;
-    if (size <= SMALL_BODY)
+    if (survey->lanes->short_extents.count)
+        count *= size <= SMALL_BODY ? 2 : 1;
+    else if (size <= SMALL_BODY)
         count *= accumulates ? 4 : 2;
     else if (size <= MEDIUM_BODY && accumulates)
         count *= 2;
@@ -181,7 +193,10 @@ Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
 
     if (is_collapsed) survey.lanes->level = last_region(level->owner);
     count_levels(&survey);
-    if (survey.outer_misses > survey.inner_misses) return NULL;
+    if (survey.outer_misses <= survey.inner_misses)
+        survey.lanes->short_extents = (Nodes){0};
+    else if (survey.has_long_misses || !survey.has_row_sums || size_of(l, level) > LARGE_BODY)
+        return NULL;
     survey.lanes->count = choose_count(&survey);
     return survey.lanes;
 }

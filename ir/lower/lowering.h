@@ -36,15 +36,19 @@ typedef struct {
     bool is_output;
 } Lowered;
 
-enum { MAX_LANES = 32 }; // other than for a group of the tree order
+enum {
+    MAX_LANES = 32,    // other than for a group of the tree order
+    SHORT_EXTENT = 24, // up to this, a loop spends more on starting and finishing than its own vectors save
+};
 
 // Which values differ from lane to lane when a level is vectorised.
 typedef struct {
     const Region *level;
     Map varying;
     int count;
-    Inst *mask;   // the lanes that are running, or NULL for all; at least one is
-    Inst *escape; // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
+    Nodes short_extents; // if there are any, the lanes are used only when all of these turn out short
+    Inst *mask;          // the lanes that are running, or NULL for all; at least one is
+    Inst *escape;        // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
 } Lanes;
 
 typedef struct {

@@ -86,6 +86,16 @@ static void run_rows(Lowering *l, const Traversal *traversal, int loop, Range ra
     write_counted(writer, rows);
 }
 
+static Inst *end_of_lanes(Lowering *l, const Lanes *lanes, Range range) {
+    Inst *end = range.end;
+    for (int i = 0; i < lanes->short_extents.count; i++) {
+        Inst *is_short =
+            write_binary(l->writer, OP_LE, inst_of(l, lanes->short_extents.items[i]), integer(SHORT_EXTENT));
+        end = write_select(l->writer, is_short, end, range.begin);
+    }
+    return end;
+}
+
 static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range range, Lane outer) {
     Writer *writer = l->writer;
     const Range everything = {NULL, NULL};
@@ -105,7 +115,7 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
     Lanes *lanes = l->lanes || l->is_host ? NULL : traversal->lanes[loop];
     Inst *extent = traversal->extents[loop];
     if (lanes && !(is_known(extent) && extent->constant.i < lanes->count)) {
-        Counter blocks = write_counting_on(writer, index, range.end, lanes->count);
+        Counter blocks = write_counting_on(writer, index, end_of_lanes(l, lanes, range), lanes->count);
         lanes->escape = blocks.loop;
         l->lanes = lanes;
         run_body(l, traversal, loop, (Lane){blocks.index, integer(1)}, everything, outer);
