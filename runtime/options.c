@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char fb_options_help[] =
-    "  --workers N      threads; by default $FLOATYBOAT_WORKERS, or the cores that this process may use\n"
-    "  --grain N        the fewest elements worth a task; 1 makes small inputs take the parallel path\n"
-    "  --format FORMAT  text (the default), json, csv or hex\n"
-    "  --out DIR        write each output as DIR/NAME.npy instead of printing it\n"
-    "  --report PATH    write JSON on what really ran\n";
-
 FbMatch fb_option_value(const char *name, int argc, char *const *argv, int *index, const char **value, FbError *error) {
     const char *argument = argv[*index];
     size_t length = strlen(name);

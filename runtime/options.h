@@ -40,7 +40,4 @@ FbMatch fb_options_parse(FbOptions *options, int argc, char *const *argv, int *i
 // If `workers` is still 0, takes it from FLOATYBOAT_WORKERS, or else from the cores that this process may use.
 bool fb_options_finish(FbOptions *options, FbError *error);
 
-// The lines that describe those options in --help.
-extern const char fb_options_help[];
-
 #endif
