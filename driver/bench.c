@@ -50,7 +50,7 @@ static bool measure(Job *job, FbError *error) {
     qsort(samples.items, (size_t)samples.count, sizeof *samples.items, compare_seconds);
     double least = samples.items[0];
     double median = (samples.items[(samples.count - 1) / 2] + samples.items[samples.count / 2]) / 2;
-    if (job->options->run.format == FB_FORMAT_JSON) {
+    if (job->options->style == STYLE_JSON) {
         char least_text[FB_SCALAR_TEXT_SIZE], median_text[FB_SCALAR_TEXT_SIZE];
         fb_format_f64(least_text, least);
         fb_format_f64(median_text, median);
@@ -72,7 +72,7 @@ const Command command_bench = {
     .details = "Takes inputs as `run` does. After a warm-up, the program runs for half a second and at\n"
                "least five times. Compiling, reading the inputs and printing are not timed.\n",
     .examples = "  floatyboat bench examples/weather.fb examples/weather.csv --workers 1 --format json\n",
-    .options = JOB_OPTIONS | OPTION_TIMING_FORMAT,
+    .options = JOB_OPTIONS | OPTION_REPORT_FORMAT,
     .least_words = 1,
     .main = bench_main,
 };

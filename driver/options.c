@@ -6,13 +6,15 @@
 #include "support/memory.h"
 #include "support/text.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_LANES = 1024 };
 
 typedef struct {
     Option option;
-    const char *name, *value, *help;
+    const char *name, *value, *help; // a flag has no value
 } OptionInfo;
 
 static const OptionInfo table[] = {
@@ -23,17 +25,26 @@ static const OptionInfo table[] = {
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
     {OPTION_LANES, "--lanes", "N", "with --backend ref: the accumulators of a free sum; 1 by default"},
     {OPTION_FORMAT, "--format", "FORMAT", "text (the default), json, csv or hex"},
-    {OPTION_TIMING_FORMAT, "--format", "FORMAT", "text (the default) or json"},
+    {OPTION_REPORT_FORMAT, "--format", "FORMAT", "text (the default) or json"},
     {OPTION_OUT, "--out", "DIR", "write each output as DIR/NAME.npy instead of printing it"},
     {OPTION_REPORT, "--report", "PATH", "write JSON on what really ran"},
     {OPTION_STAGE, "--stage", "STAGE", "with ir: only the checked `graph`, the `fused` one or the `kernels`"},
     {OPTION_OUTPUT, "-o", "PATH", "write to PATH instead of printing"},
+    {OPTION_CHECK_FORMAT, "--format", "FORMAT", "text (the default), json, sarif or github"},
+    {OPTION_EXPLAIN_FORMAT, "--format", "FORMAT", "text (the default), json, dot or svg"},
+    {OPTION_FIX, "--fix", NULL, "write the classes that repair `escape` errors"},
+    {OPTION_BACKENDS, "--backends", "LIST", "the back ends to compare, with commas between; cpu,ref by default"},
+    {OPTION_RECORD, "-o", "PATH", "the record; by default FILE with .golden for .fb"},
+    {OPTION_TOLERANCE, "--tolerance", "T", "how far an approx output may move before `test` fails"},
+    {OPTION_UPDATE, "--update", NULL, "accept the new results"},
+    {OPTION_JUNIT, "--junit", "PATH", "also write the results as JUnit XML"},
 };
 
 void options_describe(unsigned accepted, FILE *stream) {
     for (int i = 0; i < COUNT_OF(table); i++) {
         if (!(table[i].option & accepted)) continue;
-        fprintf(stream, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value), table[i].help);
+        fprintf(stream, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value ? table[i].value : ""),
+                table[i].help);
     }
     fprintf(stream, "  %-17s%s\n", "-h, --help", "show this help");
 }
@@ -50,7 +61,7 @@ int options_choose(const char *what, const char *word, const char *const *choice
     return -1;
 }
 
-static bool set_backend(Options *options, const char *value, FbError *error) {
+static bool choose_backend(const char *option, const char *value, BackendKind *kind, FbError *error) {
     static const char *const lacking[] = {"c", "cuda", "vulkan"};
     for (int i = 0; i < COUNT_OF(lacking); i++) {
         if (strcmp(value, lacking[i]) != 0) continue;
@@ -59,9 +70,31 @@ static bool set_backend(Options *options, const char *value, FbError *error) {
     // `auto` is the fastest back end that can run, and `cpu` always can.
     static const char *const names[] = {"cpu", "ref", "auto"};
     static const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_CPU};
-    int choice = options_choose("--backend", value, names, COUNT_OF(names), error);
-    if (choice >= 0) options->backend.kind = kinds[choice];
+    int choice = options_choose(option, value, names, COUNT_OF(names), error);
+    if (choice >= 0) *kind = kinds[choice];
     return choice >= 0;
+}
+
+static bool set_backends(Options *options, const char *list, FbError *error) {
+    options->backends.count = 0;
+    do {
+        int length = (int)strcspn(list, ",");
+        BackendKind kind = BACKEND_CPU;
+        if (!choose_backend("each of --backends", format("%.*s", length, list), &kind, error)) return false;
+        bool is_new = true;
+        for (int i = 0; i < options->backends.count; i++) is_new &= options->backends.items[i] != kind;
+        if (is_new) PUSH(options->backends, kind);
+        list += length;
+    } while (*list++ == ',');
+    return true;
+}
+
+static bool set_tolerance(Options *options, const char *value, FbError *error) {
+    char *end = NULL;
+    options->has_tolerance = true;
+    options->tolerance = strtod(value, &end);
+    if (end != value && *end == '\0' && options->tolerance >= 0 && isfinite(options->tolerance)) return true;
+    return fb_error(error, FB_USAGE, "--tolerance must be a number from 0 up, not `%s`", fb_show_string(value).text);
 }
 
 static bool set_required(Options *options, const char *value, FbError *error) {
@@ -71,10 +104,13 @@ static bool set_required(Options *options, const char *value, FbError *error) {
     return choice >= 0;
 }
 
-static bool set_timing_format(Options *options, const char *value, FbError *error) {
-    static const char *const names[] = {"text", "json"};
-    int choice = options_choose("--format", value, names, COUNT_OF(names), error);
-    options->run.format = choice == 0 ? FB_FORMAT_TEXT : FB_FORMAT_JSON;
+// Text and JSON are always there. `extra` is the first of two more styles, or STYLE_TEXT for none.
+static bool set_style(Options *options, const char *value, Style extra, FbError *error) {
+    static const char *const all[] = {"text", "json", "sarif", "github", "dot", "svg"};
+    const Style styles[] = {STYLE_TEXT, STYLE_JSON, extra, (Style)(extra + 1)};
+    const char *const names[] = {all[styles[0]], all[styles[1]], all[styles[2]], all[styles[3]]};
+    int choice = options_choose("--format", value, names, extra == STYLE_TEXT ? 2 : 4, error);
+    if (choice >= 0) options->style = styles[choice];
     return choice >= 0;
 }
 
@@ -97,14 +133,23 @@ static bool set_lanes(Options *options, const char *value, FbError *error) {
 static bool take(Options *options, const OptionInfo *info, int argc, char *const *argv, int *index, FbError *error) {
     int start = *index;
     const char *value = NULL;
-    if (fb_option_value(info->name, argc, argv, index, &value, error) != FB_MATCH_TAKEN) return false;
+    if (!info->value && strchr(argv[start], '=')) return fb_error(error, FB_USAGE, "%s takes no value", info->name);
+    if (info->value && fb_option_value(info->name, argc, argv, index, &value, error) != FB_MATCH_TAKEN) return false;
     switch (info->option) {
     case OPTION_REQUIRE: return set_required(options, value, error);
-    case OPTION_BACKEND: return set_backend(options, value, error);
+    case OPTION_BACKEND: return choose_backend(info->name, value, &options->backend.kind, error);
+    case OPTION_BACKENDS: return set_backends(options, value, error);
+    case OPTION_TOLERANCE: return set_tolerance(options, value, error);
+    case OPTION_FIX: options->fix = true; return true;
+    case OPTION_UPDATE: options->update = true; return true;
+    case OPTION_JUNIT: options->junit = value; return true;
     case OPTION_CPU: options->backend.cpu = value; return true;
     case OPTION_LANES: return set_lanes(options, value, error);
-    case OPTION_TIMING_FORMAT: return set_timing_format(options, value, error);
+    case OPTION_REPORT_FORMAT: return set_style(options, value, STYLE_TEXT, error);
+    case OPTION_CHECK_FORMAT: return set_style(options, value, STYLE_SARIF, error);
+    case OPTION_EXPLAIN_FORMAT: return set_style(options, value, STYLE_DOT, error);
     case OPTION_STAGE: return set_stage(options, value, error);
+    case OPTION_RECORD:
     case OPTION_OUTPUT: options->output = value; return true;
     case OPTION_WORKERS:
     case OPTION_GRAIN:

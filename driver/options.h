@@ -16,14 +16,25 @@ typedef enum {
     OPTION_CPU = 1 << 4,
     OPTION_LANES = 1 << 5,
     OPTION_FORMAT = 1 << 6,
-    OPTION_TIMING_FORMAT = 1 << 7,
+    OPTION_REPORT_FORMAT = 1 << 7,
     OPTION_OUT = 1 << 8,
     OPTION_REPORT = 1 << 9,
     OPTION_STAGE = 1 << 10,
     OPTION_OUTPUT = 1 << 11,
+    OPTION_CHECK_FORMAT = 1 << 12,
+    OPTION_EXPLAIN_FORMAT = 1 << 13,
+    OPTION_FIX = 1 << 14,
+    OPTION_BACKENDS = 1 << 15,
+    OPTION_RECORD = 1 << 16,
+    OPTION_TOLERANCE = 1 << 17,
+    OPTION_UPDATE = 1 << 18,
+    OPTION_JUNIT = 1 << 19,
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
+
+// How a command other than `run` prints what it found.
+typedef enum { STYLE_TEXT, STYLE_JSON, STYLE_SARIF, STYLE_GITHUB, STYLE_DOT, STYLE_SVG } Style;
 
 // The strings point into argv.
 typedef struct {
@@ -32,7 +43,12 @@ typedef struct {
     Backend backend;
     FbOptions run;
     Stage stage;
-    const char *output;
+    Style style;
+    const char *output, *junit;
+    bool fix, update;
+    VECTOR(BackendKind) backends; // each once; none if --backends was not given
+    bool has_tolerance;
+    double tolerance;
 } Options;
 
 // `command` is the command's name, for messages, and `accepted` its set of options. `argv` starts after that name.

@@ -28,17 +28,22 @@ Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass re
     return has_errors(diagnostics) ? NULL : graphs.program;
 }
 
-Graph *pipeline_optimise(const Graph *checked) {
+static Graph *ready_to_fuse(const Graph *checked) {
     Graph *graph = verified(simplify(checked), "simplify");
-    graph = verified(hoist(graph), "hoist");
-    graph = verified(fuse(graph), "fuse");
-    return graph;
+    return verified(hoist(graph), "hoist");
 }
+
+Graph *pipeline_optimise(const Graph *checked) { return verified(fuse(ready_to_fuse(checked)), "fuse"); }
 
 Unit *pipeline_lower(const Graph *fused, const Machine *machine) {
     Unit *unit = lower(fused, machine_target(machine));
     unit_verify(unit);
     return unit;
+}
+
+LoopNotes pipeline_loops(const Graph *checked, const Machine *machine) {
+    const Graph *graph = ready_to_fuse(checked);
+    return join_notes(fusion_notes(graph), pipeline_lower(fuse(graph), machine)->notes);
 }
 
 const char *backend_name(BackendKind kind) {

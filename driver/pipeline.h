@@ -16,6 +16,9 @@ Graph *pipeline_optimise(const Graph *checked);
 
 Unit *pipeline_lower(const Graph *fused, const Machine *machine);
 
+// What becomes of each loop of a checked graph: the fused arrays first, then the rest in the order of lowering.
+LoopNotes pipeline_loops(const Graph *checked, const Machine *machine);
+
 typedef enum { BACKEND_CPU, BACKEND_REF } BackendKind;
 
 // A zeroed one is the `cpu` back end on this processor.

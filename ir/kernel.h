@@ -6,7 +6,7 @@
 #ifndef FB_IR_KERNEL_H
 #define FB_IR_KERNEL_H
 
-#include "ir/ops.h"
+#include "ir/notes.h"
 #include "runtime/program.h"
 #include "support/vector.h"
 
@@ -134,6 +134,7 @@ typedef struct {
     VECTOR(Routine *) routines; // each after those that it calls or launches, so the host is last
     Insts tables;
     FbProgram program; // without an entry
+    LoopNotes notes;
 } Unit;
 
 // Lowering spells these out, since targets disagree about them. It also gives QUOT and REM only positive divisors, and

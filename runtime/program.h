@@ -8,18 +8,34 @@
 // One thread's view of a run. Host code and each kernel receive one and pass it to every call in abi.h.
 typedef struct FbTask FbTask;
 
+// Where a `source` reads from.
+typedef struct {
+    const char *path;            // FILE or FILE:COLUMN, joined to the program's folder
+    const char *digest;          // the hexadecimal SHA-256 that the file must have, or NULL
+    const char *place, *excerpt; // as in FbSite
+} FbSource;
+
 typedef struct {
     const char *name;
     FbType type;
     int rank;
     bool has_default;
+    const FbSource *source; // NULL for an `input`; no argument binds the others
 } FbInput;
+
+// What a value reads besides the program and its inputs; the worst of these, if several.
+typedef enum {
+    FB_GROUNDED,
+    FB_READS_UNBLESSED,  // a source with no @bless
+    FB_READS_THE_MOMENT, // clock() or entropy(), so no two runs need agree
+} FbGrounding;
 
 typedef struct {
     const char *name;
     FbType type;
     int rank;
     FbClass class; // as inferred
+    FbGrounding grounding;
 } FbOutput;
 
 enum { FB_SITE_VALUES = 4 };

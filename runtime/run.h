@@ -26,6 +26,13 @@ FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const 
 const FbArray *fb_inputs_arrays(const FbInputs *inputs); // one for each of program->inputs
 void fb_inputs_free(FbInputs *inputs);                   // takes NULL
 
+// The bytes of an argument that turned out to be a path, "-" included; none for a literal.
+typedef struct {
+    size_t start, length;
+} FbPathPart;
+
+FbPathPart fb_inputs_path(const FbInputs *inputs, int argument);
+
 // A program with its threads and buffers, which last from one execution to the next.
 typedef struct FbRun FbRun;
 

@@ -86,7 +86,7 @@ void lower_generate(Lowering *l, const Node *node) {
         result->storage = arrays[i];
     }
     Traversal traversal = plan_traversal(l, node, false, put_results, arrays);
-    run_traversal(l, &traversal, "map", true);
+    run_traversal(l, &traversal, true);
 }
 
 static void put_scattered(Lowering *l, const Traversal *traversal, Lane position) {
@@ -100,5 +100,5 @@ static void put_scattered(Lowering *l, const Traversal *traversal, Lane position
 void lower_scatter(Lowering *l, const Node *node) {
     lowered(l, node)->storage = make_unique(l, take(l, node->operands[node->operand_count - 1]), node);
     Traversal traversal = plan_traversal(l, node, false, put_scattered, NULL);
-    run_traversal(l, &traversal, "assignment", node->compound->is_distinct);
+    run_traversal(l, &traversal, node->compound->is_distinct);
 }

@@ -5,6 +5,7 @@
 
 Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut) {
     Writer *host = l->host;
+    lowered(l, traversal->nest)->note->is_threaded = true;
     const Compound *compound = traversal->nest->compound;
     const Region *level =
         traversal->split == traversal->depth ? last_region(traversal->nest) : compound->regions[traversal->split - 1];
@@ -22,12 +23,13 @@ Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut)
     return write_select(host, is_plenty, rounded, length);
 }
 
-void begin_kernel(Lowering *l, const Node *nest, const char *action, Inst *count) {
-    const char *label = nest->compound->results.count ? nest->compound->results.items[0]->label : nest->label;
-    const char *note =
-        format("%s%s%s, line %d", action, label ? " for " : "", label ? label : "", span_position(nest->span).line);
+void begin_kernel(Lowering *l, const Node *nest, Inst *count) {
+    LoopNote *note = lowered(l, nest)->note;
+    note->fate = LOOP_KERNEL;
+    const char *purpose = format("%s%s%s, line %d", note->what, note->label ? " for " : "",
+                                 note->label ? note->label : "", span_position(nest->span).line);
     l->has_work = write_binary(l->host, OP_LT, integer(0), count);
-    l->writer = writer_new(l->unit, ROUTINE_KERNEL, label ? label : action, note);
+    l->writer = writer_new(l->unit, ROUTINE_KERNEL, note->label ? note->label : note->what, purpose);
     l->is_host = false;
 }
 
@@ -44,7 +46,7 @@ void end_kernel(Lowering *l, Inst *count, Inst *task_length) {
     l->scratch = (Insts){0};
 }
 
-void run_traversal(Lowering *l, Traversal *traversal, const char *action, bool is_parallel) {
+void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
     const Node *nest = traversal->nest;
     if (!l->is_host || !fits_kernel(nest)) {
         traverse(l, traversal, NULL, NULL);
@@ -57,7 +59,7 @@ void run_traversal(Lowering *l, Traversal *traversal, const char *action, bool i
         fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);
         Inst *length = is_parallel ? task_length(l, traversal, count, FB_CUT_ANYWHERE)
                                    : write_binary(l->host, OP_MAX, count, integer(1));
-        begin_kernel(l, nest, action, count);
+        begin_kernel(l, nest, count);
         traverse(l, traversal, kernel_parameter(l, KERNEL_BEGIN), kernel_parameter(l, KERNEL_END));
         end_kernel(l, count, length);
     }

@@ -33,6 +33,7 @@ typedef struct {
     const Region *owner; // that must release the array, or NULL
     int uses_left;       // in the owner
     int size;            // of a compound, once counted
+    LoopNote *note;      // of a loop, once it has been lowered
     bool is_output;
 } Lowered;
 
@@ -176,12 +177,12 @@ void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int co
 
 // The range is dealt out in tasks of `task_length`.
 Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut);
-void begin_kernel(Lowering *l, const Node *nest, const char *action, Inst *count);
+void begin_kernel(Lowering *l, const Node *nest, Inst *count);
 Inst *kernel_parameter(const Lowering *l, int which);
 void end_kernel(Lowering *l, Inst *count, Inst *task_length);
 
 // Runs a traversal that only writes: as a kernel if it is in host code and can be one, and otherwise here.
-void run_traversal(Lowering *l, Traversal *traversal, const char *action, bool is_parallel);
+void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel);
 
 // generate.c, reduce.c
 

@@ -195,8 +195,7 @@ static Folded reduce_in_tasks(Lowering *l, const Traversal *traversal, Inst *cou
     Storage totals = new_buffer(l, fold_type(node), tasks, node), positions = {0};
     if (node->compound->reduction >= REDUCE_ARGMIN) positions = new_buffer(l, FB_I64, tasks, node);
 
-    const char *name = reduction_name(node->compound->reduction);
-    begin_kernel(l, node, order == ORDER_ANY ? name : format("%s %s", order_name(order), name), count);
+    begin_kernel(l, node, count);
     Inst *begin = kernel_parameter(l, KERNEL_BEGIN);
     Folded partial = (takes_streams(l, traversal) ? reduce_streams : reduce_range)(l, *traversal, begin,
                                                                                    kernel_parameter(l, KERNEL_END));
@@ -234,7 +233,7 @@ static Folded reduce_in_stages(Lowering *l, const Node *node, Inst *count) {
     stage.start = stages.index;
     Inst *size = write_binary(host, OP_MIN, write_binary(host, OP_SUB, count, stage.start), integer(STAGE_LENGTH));
     Inst *length = task_length(l, &traversal, size, FB_CUT_ANYWHERE);
-    begin_kernel(l, node, "terms", size);
+    begin_kernel(l, node, size);
     traverse(l, &traversal, write_binary(l->writer, OP_ADD, stage.start, kernel_parameter(l, KERNEL_BEGIN)),
              write_binary(l->writer, OP_ADD, stage.start, kernel_parameter(l, KERNEL_END)));
     end_kernel(l, size, length);

@@ -96,7 +96,20 @@ static void lower_index(Lowering *l, const Node *node) {
     lowered(l, node)->lane = uniform(element);
 }
 
+// A loop may be lowered several times, in lanes and then for the rest, and has one note for all of them.
+static void note_loop(Lowering *l, const Node *loop) {
+    LoopNote **note = &lowered(l, loop)->note;
+    if (!*note) {
+        LoopFate fate = is_unrolled(l, loop->compound->regions[0]) ? LOOP_UNROLLED : LOOP_INNER;
+        bool stays_a_loop = fate == LOOP_INNER || !op_is_nest(loop->op) || !is_tiny(l, loop);
+        *note = loop_note_new(loop, l->is_host && stays_a_loop ? LOOP_HOST : fate);
+        PUSH(l->unit->notes, *note);
+    }
+    if (lane_count(l) > (*note)->outer_lanes) (*note)->outer_lanes = lane_count(l);
+}
+
 static void lower_node(Lowering *l, const Node *node) {
+    if (op_has_regions(node->op) && node->op != OP_IF) note_loop(l, node);
     switch (node->op) {
     case OP_INPUT: lower_input(l, node); break;
     case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;

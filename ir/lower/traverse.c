@@ -117,6 +117,7 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
     if (lanes && !(is_known(extent) && extent->constant.i < lanes->count)) {
         Counter blocks = write_counting_on(writer, index, end_of_lanes(l, lanes, range), lanes->count);
         lanes->escape = blocks.loop;
+        lowered(l, traversal->nest)->note->lanes = lanes->count;
         l->lanes = lanes;
         run_body(l, traversal, loop, (Lane){blocks.index, integer(1)}, everything, outer);
         l->lanes = NULL;

@@ -52,7 +52,7 @@ static bool fuse_node(Rewriter *rewriter, Node *node) {
     if (node->op == OP_GENERATE) {
         // This may be another copy of the generate, with other values in what it captures.
         map_put(&fusion->elements, node, NEW(Elements));
-        return !fusion->storing[node->id].is_stored;
+        return !fusion->storing[node->id].why_stored;
     }
     const Node *generate = generate_read_by(node);
     if (!generate || !fusion->storing[generate->id].is_inlined) return false;
@@ -96,4 +96,25 @@ Graph *fuse(const Graph *graph) {
     graph = rewrite(rewriter, fuse_node, &(Fusion){.storing = choose_storing(graph, rewriter->live)});
     graph = rewrite(rewriter_new(graph), flatten_read, NULL);
     return rewrite(rewriter_new(graph), flatten_read, NULL);
+}
+
+typedef struct {
+    const bool *live;
+    const Storing *storing;
+    LoopNotes notes;
+} Noter;
+
+static void note_generate(Node *node, void *context) {
+    Noter *noter = context;
+    if (node->op != OP_GENERATE || !noter->live[node->id]) return;
+    const char *why_stored = noter->storing[node->id].why_stored;
+    PUSH(noter->notes, loop_note_new(node, why_stored ? LOOP_KERNEL : LOOP_FUSED));
+    LAST(noter->notes)->why_stored = why_stored;
+}
+
+LoopNotes fusion_notes(const Graph *graph) {
+    Noter noter = {.live = find_live(graph)};
+    noter.storing = choose_storing(graph, noter.live);
+    each_node(graph->top, note_generate, &noter);
+    return noter.notes;
 }

@@ -2,7 +2,7 @@
 #ifndef FB_IR_PASSES_PASSES_H
 #define FB_IR_PASSES_PASSES_H
 
-#include "ir/graph.h"
+#include "ir/notes.h"
 
 // Drops names and unneeded work, expands calls, folds what is known, and merges equal operations.
 Graph *simplify(const Graph *graph);
@@ -12,5 +12,8 @@ Graph *hoist(const Graph *graph);
 
 // Computes each array where it is read, unless it is better stored.
 Graph *fuse(const Graph *graph);
+
+// What fuse() would do with each generate: fuse it, or store it for a reason. It knows nothing of lowering.
+LoopNotes fusion_notes(const Graph *graph);
 
 #endif

@@ -187,9 +187,12 @@ static Nodes distinct_reads(Nodes reads) {
     return distinct;
 }
 
-static bool may_inline_at(Chooser *chooser, const Node *read, Work whole) {
+static const char FREE_SUM[] = "it holds a free reduction, which must not be repeated";
+static const char CAN_FAIL[] = "it can fail, and is not read once in order";
+
+static const char *obstacle_at(Chooser *chooser, const Node *read, Work whole) {
     const Compound *compound = generate_read_by(read)->compound;
-    if (chooser->facts[read->id].position >= whole.deadline) return false;
+    if (chooser->facts[read->id].position >= whole.deadline) return "it reads an array that is then written in place";
     Region *places[FB_MAX_RANK];
     place_levels(read, places);
     int repeated_cost = 0;
@@ -197,12 +200,12 @@ static bool may_inline_at(Chooser *chooser, const Node *read, Work whole) {
         const Work *work = work_of(chooser, compound->regions[level]);
         Visit visit = visit_of(read, places[level], level);
         // A free sum may differ each time that it runs, and a name has one value, so it is never recomputed.
-        if (work->has_free_order && !visit.surely_once) return false;
+        if (work->has_free_order && !visit.surely_once) return FREE_SUM;
         // An operation reports its lowest failing index, so it must meet its indices in order.
-        if (work->can_fail && !visit.in_order) return false;
+        if (work->can_fail && !visit.in_order) return CAN_FAIL;
         if (visit.repeats) repeated_cost += work->cost;
     }
-    return repeated_cost <= CHEAP_COST;
+    return repeated_cost <= CHEAP_COST ? NULL : "it is costly, and is read repeatedly or by a sequential loop";
 }
 
 static bool yields_scalars(const Node *generate) {
@@ -212,17 +215,20 @@ static bool yields_scalars(const Node *generate) {
     return true;
 }
 
-static bool should_inline(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
-    if (generate->effects & EFFECT_ASSERTS || !yields_scalars(generate) || whole.size > MAX_INLINED_SIZE) return false;
+// Why the generate must not be inlined, or NULL.
+static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
+    if (generate->effects & EFFECT_ASSERTS) return "it holds an assert";
+    if (!yields_scalars(generate)) return "its rows differ in shape, or their lengths are known only by running it";
+    if (whole.size > MAX_INLINED_SIZE) return "its code is large";
     bool is_whole = chooser->facts[generate->id].is_needed_whole;
     if (is_whole || reads.count > 1) {
-        if (whole.can_fail || whole.has_free_order) return false;
+        if (whole.can_fail || whole.has_free_order) return whole.can_fail ? CAN_FAIL : FREE_SUM;
         bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
-        if (!is_cheap && whole.cost > TRIVIAL_COST) return false;
+        if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";
     }
-    for (int i = 0; i < reads.count; i++)
-        if (!may_inline_at(chooser, reads.items[i], whole)) return false;
-    return true;
+    const char *found = NULL;
+    for (int i = 0; !found && i < reads.count; i++) found = obstacle_at(chooser, reads.items[i], whole);
+    return found;
 }
 
 static void decide(Chooser *chooser, const Node *generate) {
@@ -233,8 +239,9 @@ static void decide(Chooser *chooser, const Node *generate) {
         add_work(&whole, *work_of(chooser, compound->regions[level]), 1);
 
     Nodes reads = distinct_reads(facts->reads);
-    bool is_inlined = should_inline(chooser, generate, reads, whole);
-    chooser->storing[generate->id] = (Storing){is_inlined, !is_inlined || facts->is_needed_whole};
+    const char *reason = obstacle(chooser, generate, reads, whole);
+    bool is_inlined = !reason;
+    chooser->storing[generate->id] = (Storing){is_inlined, facts->is_needed_whole ? "it is needed whole" : reason};
     for (int i = 0; is_inlined && i < reads.count; i++) {
         Region *places[FB_MAX_RANK];
         place_levels(reads.items[i], places);
@@ -284,14 +291,14 @@ static void weigh(Chooser *chooser, const Region *region) {
             add_work(&work, *work_of(chooser, inner), times);
         }
         if (node->op == OP_GENERATE) decide(chooser, node);
-        if (node->op != OP_GENERATE || chooser->storing[node->id].is_stored)
+        if (node->op != OP_GENERATE || chooser->storing[node->id].why_stored)
             add_work(work_of(chooser, region), work, 1);
     }
 }
 
 Storing *choose_storing(const Graph *graph, const bool *live) {
     Chooser chooser = {.live = live, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
-    chooser.storing = allocate_bytes(sizeof(Storing) * ((size_t)graph->node_count + 1));
+    chooser.storing = NEW_ARRAY(Storing, graph->node_count + 1);
     survey(&chooser, graph->top);
     weigh(&chooser, graph->top);
     return chooser.storing;

@@ -5,8 +5,8 @@
 #include "ir/graph.h"
 
 typedef struct {
-    bool is_inlined; // reads of its results compute the element
-    bool is_stored;  // both may hold, for a trivial array that is also needed whole
+    bool is_inlined;        // reads of its results compute the element
+    const char *why_stored; // NULL if it is not; a trivial array that is needed whole may be inlined as well
 } Storing;
 
 // Indexed by the id of each generate.

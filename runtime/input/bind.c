@@ -15,6 +15,7 @@ struct FbInputs {
     int count;
     FbValue *values;
     FbArray *arrays;
+    FbPathPart *paths; // for each argument
 };
 
 typedef enum { ROUND_NAMED, ROUND_PREFIX, ROUND_TABLE, ROUND_ARRAY } Round;
@@ -282,12 +283,13 @@ static bool bind_all(const Binder *binder, const char *const *texts, FbValue *va
     return true;
 }
 
-static FbInputs *inputs_new(int count) {
+static FbInputs *inputs_new(int count, int argument_count) {
     FbInputs *inputs = calloc(1, sizeof *inputs);
     if (!inputs) return NULL;
     inputs->values = calloc((size_t)count + 1, sizeof *inputs->values);
     inputs->arrays = calloc((size_t)count + 1, sizeof *inputs->arrays);
-    if (inputs->values && inputs->arrays) {
+    inputs->paths = calloc((size_t)argument_count + 1, sizeof *inputs->paths);
+    if (inputs->values && inputs->arrays && inputs->paths) {
         inputs->count = count;
         return inputs;
     }
@@ -296,7 +298,7 @@ static FbInputs *inputs_new(int count) {
 }
 
 FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const *arguments, FbError *error) {
-    FbInputs *inputs = inputs_new(program->input_count);
+    FbInputs *inputs = inputs_new(program->input_count, count);
     Binder binder = {.program = program,
                      .arguments = calloc((size_t)count + 1, sizeof(Argument)),
                      .claims = calloc((size_t)program->input_count + 1, sizeof(Claim)),
@@ -313,6 +315,11 @@ FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const 
 
         for (int i = 0; i < inputs->count; i++) inputs->arrays[i] = inputs->values[i].array;
         for (Argument *argument = binder.arguments; argument < binder.end; argument++) {
+            if (!argument->file) continue;
+            size_t start = (size_t)(argument->value - argument->text);
+            inputs->paths[argument - binder.arguments] = (FbPathPart){start, strlen(argument->file->path)};
+        }
+        for (Argument *argument = binder.arguments; argument < binder.end; argument++) {
             if (argument->opened_file) fb_file_close(argument->file);
         }
     } else {
@@ -328,10 +335,13 @@ FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const 
 
 const FbArray *fb_inputs_arrays(const FbInputs *inputs) { return inputs->arrays; }
 
+FbPathPart fb_inputs_path(const FbInputs *inputs, int argument) { return inputs->paths[argument]; }
+
 void fb_inputs_free(FbInputs *inputs) {
     if (!inputs) return;
     for (int i = 0; i < inputs->count; i++) fb_value_free(&inputs->values[i]);
     free(inputs->values);
     free(inputs->arrays);
+    free(inputs->paths);
     free(inputs);
 }

@@ -80,7 +80,7 @@ Test(runtime_outputs, an_output_may_replace_its_mapped_input) {
     FbError error;
     cr_assert(fb_outputs_save(&program, arrays, ".", &error));
     FbProgram echo = {
-        .inputs = &(FbInput){"v", FB_F64, 1, false}, .input_count = 1, .outputs = &names[1], .output_count = 1};
+        .inputs = &(FbInput){"v", FB_F64, 1, false, NULL}, .input_count = 1, .outputs = &names[1], .output_count = 1};
     FbInputs *inputs = fb_inputs_bind(&echo, 1, (const char *[]){"v.npy"}, &error);
     cr_assert(inputs && fb_outputs_save(&echo, fb_inputs_arrays(inputs), ".", &error));
     fb_inputs_free(inputs);

@@ -113,9 +113,9 @@ static FbRun *echo_run(FbType type) {
     static FbInput inputs[2];
     static FbOutput outputs[2];
     static const FbProgram program = {"p.fb", inputs, 2, outputs, 2, .entry = echo};
-    inputs[0] = (FbInput){"x", type, 1, false};
-    inputs[1] = (FbInput){"m", FB_F64, 2, true};
-    outputs[0] = outputs[1] = (FbOutput){"y", type, 1, FB_CLASS_EXACT};
+    inputs[0] = (FbInput){"x", type, 1, false, NULL};
+    inputs[1] = (FbInput){"m", FB_F64, 2, true, NULL};
+    outputs[0] = outputs[1] = (FbOutput){"y", type, 1, FB_CLASS_EXACT, FB_GROUNDED};
     FbError error;
     return fb_run_new(&program, &(FbOptions){.workers = 3}, &error);
 }

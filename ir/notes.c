@@ -1,0 +1,49 @@
+// Describes a loop of the graph in the user's terms.
+#include "ir/notes.h"
+
+#include "support/map.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <string.h>
+
+static const char *action_of(const Node *loop) {
+    const Compound *compound = loop->compound;
+    if (loop->op == OP_GENERATE) return "map";
+    if (loop->op == OP_SCATTER) return "assignment";
+    if (loop->op != OP_REDUCE) return op_info(loop->op)->name;
+    const char *name = reduction_name(compound->reduction);
+    return compound->order == ORDER_ANY ? name : format("%s %s", order_name(compound->order), name);
+}
+
+LoopNote *loop_note_new(const Node *loop, LoopFate fate) {
+    Nodes results = loop->compound->results;
+    LoopNote *note = NEW(LoopNote);
+    *note = (LoopNote){.span = loop->span, .what = action_of(loop), .fate = fate, .lanes = 1, .outer_lanes = 1};
+    note->label = results.count ? results.items[0]->label : loop->label;
+    return note;
+}
+
+// The passes keep spans and nothing else of a node's identity.
+static const char *key_of(const LoopNote *note) {
+    const char *key =
+        format("%p %u %u %s", (const void *)note->span.source, note->span.begin, note->span.end, note->what);
+    return intern(key, strlen(key));
+}
+
+LoopNotes join_notes(LoopNotes fusion, LoopNotes lowering) {
+    LoopNotes all = {0};
+    Map stored = {0};
+    for (int i = 0; i < fusion.count; i++) {
+        if (fusion.items[i]->fate == LOOP_FUSED)
+            PUSH(all, fusion.items[i]);
+        else
+            map_put(&stored, key_of(fusion.items[i]), fusion.items[i]);
+    }
+    for (int i = 0; i < lowering.count; i++) {
+        const LoopNote *decision = map_get(&stored, key_of(lowering.items[i]));
+        if (decision) lowering.items[i]->why_stored = decision->why_stored;
+        PUSH(all, lowering.items[i]);
+    }
+    return all;
+}

@@ -1,0 +1,33 @@
+// What became of each loop, for `explain`.
+#ifndef FB_IR_NOTES_H
+#define FB_IR_NOTES_H
+
+#include "ir/graph.h"
+
+typedef enum {
+    LOOP_FUSED,    // an array that is never stored: each element is computed where it is read
+    LOOP_KERNEL,   // a kernel of its own
+    LOOP_INNER,    // a loop inside a kernel
+    LOOP_UNROLLED, // written out step by step
+    LOOP_HOST,     // a loop in host code, one step after another
+} LoopFate;
+
+typedef struct {
+    Span span;
+    const char *label; // the user's name for its value, or NULL
+    const char *what;  // "map", "tree sum", "max", "assignment", "for", "while"
+    LoopFate fate;
+    const char *why_stored; // of a map that is not fused, or NULL
+    int lanes;              // of its own iterations that run at once; 1 if it is not vectorised
+    int outer_lanes;        // of a loop around it, in each of which it runs; 1 if there is none
+    bool is_threaded;
+} LoopNote;
+
+typedef VECTOR(LoopNote *) LoopNotes;
+
+LoopNote *loop_note_new(const Node *loop, LoopFate fate);
+
+// The fused arrays of `fusion`, and then the loops of `lowering`, each map with the reason why it is stored.
+LoopNotes join_notes(LoopNotes fusion, LoopNotes lowering);
+
+#endif

@@ -1,0 +1,8 @@
+// Text inside JSON.
+#ifndef FB_SUPPORT_JSON_H
+#define FB_SUPPORT_JSON_H
+
+// `text` in quotes, escaped. A byte that is not part of valid UTF-8 becomes U+FFFD.
+const char *json_string(const char *text);
+
+#endif
