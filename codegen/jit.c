@@ -21,6 +21,8 @@ typedef struct {
 // instruction.
 static const Import IMPORTS[] = {
     IMPORT(fb_buffer_new),
+    IMPORT(fb_buffer_try),
+    IMPORT(fb_buffer_bytes),
     IMPORT(fb_buffer_data),
     IMPORT(fb_buffer_retain),
     IMPORT(fb_buffer_release),

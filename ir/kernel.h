@@ -64,6 +64,8 @@ typedef enum { INST_KINDS(INST_ENUMERATOR) } InstKind;
 // The functions of runtime/abi.h that INST_RUNTIME calls. Integers are all i64.
 typedef enum {
     SERVICE_BUFFER_NEW,
+    SERVICE_BUFFER_TRY,
+    SERVICE_BUFFER_BYTES,
     SERVICE_BUFFER_DATA,
     SERVICE_BUFFER_RETAIN,
     SERVICE_BUFFER_RELEASE,

@@ -32,7 +32,8 @@ int site_of_ragged(Sites *sites, const Node *generate) {
 }
 
 int site_of_memory(Sites *sites, const Node *node) {
-    Failure failure = {node->span, FB_RUN_FAILED, "memory", "this array has too many elements", NULL, false};
+    Failure failure = {node->span, FB_RUN_FAILED, "memory", "out of memory: there is no room for this array",
+                       NULL,       false};
     return site_of(sites, node, &failure, NULL);
 }
 

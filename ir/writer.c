@@ -9,6 +9,8 @@
 const ServiceInfo *service_info(Service service) {
     static const ServiceInfo table[] = {
         [SERVICE_BUFFER_NEW] = {"fb_buffer_new", 3, FAILS_WITH_NULL},
+        [SERVICE_BUFFER_TRY] = {"fb_buffer_try", 2, FAILS_WITH_NULL},
+        [SERVICE_BUFFER_BYTES] = {"fb_buffer_bytes", 1, FAILS_NEVER},
         [SERVICE_BUFFER_DATA] = {"fb_buffer_data", 1, FAILS_NEVER},
         [SERVICE_BUFFER_RETAIN] = {"fb_buffer_retain", 1, FAILS_NEVER},
         [SERVICE_BUFFER_RELEASE] = {"fb_buffer_release", 1, FAILS_NEVER},

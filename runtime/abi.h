@@ -14,6 +14,11 @@ typedef struct FbBuffer FbBuffer;
 // `site` gives the place for the message if there is no room. Released buffers are reused, so a loop that allocates
 // the same sizes in each step stops asking the system for memory.
 FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t element_size, int64_t site);
+
+// For an array that a kernel may turn out not to make. If there is no room, this gives a buffer of no bytes.
+FbBuffer *fb_buffer_try(FbTask *task, int64_t count, int64_t element_size);
+int64_t fb_buffer_bytes(FbTask *task, FbBuffer *buffer);
+
 void *fb_buffer_data(FbTask *task, FbBuffer *buffer);
 void fb_buffer_retain(FbTask *task, FbBuffer *buffer);
 void fb_buffer_release(FbTask *task, FbBuffer *buffer);

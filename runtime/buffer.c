@@ -188,6 +188,18 @@ FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t element_size, int64
     return buffer;
 }
 
+FbBuffer *fb_buffer_try(FbTask *task, int64_t count, int64_t element_size) {
+    FbFailure before = task->failure;
+    FbBuffer *buffer = fb_buffer_new(task, count, element_size, -1);
+    task->failure = before;
+    return buffer ? buffer : fb_buffer_new(task, 0, element_size, -1);
+}
+
+int64_t fb_buffer_bytes(FbTask *task, FbBuffer *buffer) {
+    (void)task;
+    return buffer->bytes;
+}
+
 void *fb_buffer_data(FbTask *task, FbBuffer *buffer) {
     (void)task;
     return buffer->data;

@@ -38,8 +38,8 @@ void join_define(Lowering *l, Join join, const Node *node, bool is_unique) {
     else if (!l->is_host)
         defined->storage = join.place;
     else
-        defined->storage =
-            (Storage){write_get(l->writer, join.variable), write_get(l->writer, join.buffer), 1, is_unique, false};
+        defined->storage = (Storage){
+            write_get(l->writer, join.variable), write_get(l->writer, join.buffer), 1, is_unique, false, NULL};
 }
 
 typedef struct {
@@ -83,10 +83,11 @@ static void join_places(Lowering *l, const Node *node, Join *joins, const Arm *a
         joins[i].place = first;
         if (first.pointer == second.pointer && first.is_unique && second.is_unique) continue;
 
-        joins[i].place = new_storage(l, result);
+        joins[i].place = new_place(l, result);
         for (int side = 0; side < 2; side++) {
             write_into(writer, arms[side].block);
             if (l->lanes) l->lanes->mask = arms[side].mask;
+            expect_room(l, joins[i].place, result);
             copy_elements(l, joins[i].place, arms[side].arrays[i], product_of(l, result->shape, result->rank));
             write_end(writer);
         }

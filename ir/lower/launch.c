@@ -23,12 +23,21 @@ Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut)
     return write_select(host, is_plenty, rounded, length);
 }
 
-void begin_kernel(Lowering *l, const Node *nest, Inst *count) {
+Inst *task_count(Lowering *l, Inst *count, Inst *task_length) {
+    Writer *host = l->host;
+    Inst *last = write_binary(host, OP_QUOT, write_binary(host, OP_SUB, count, integer(1)), task_length);
+    return write_select(host, write_binary(host, OP_LT, integer(0), count),
+                        write_binary(host, OP_ADD, last, integer(1)), integer(0));
+}
+
+void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length) {
     LoopNote *note = lowered(l, nest)->note;
     note->fate = LOOP_KERNEL;
     const char *purpose = format("%s%s%s, line %d", note->what, note->label ? " for " : "",
                                  note->label ? note->label : "", span_position(nest->span).line);
-    l->has_work = write_binary(l->host, OP_LT, integer(0), count);
+    l->launch.count = count;
+    l->launch.task_length = task_length;
+    l->launch.scratch = (Insts){0};
     l->writer = writer_new(l->unit, ROUTINE_KERNEL, note->label ? note->label : note->what, purpose);
     l->is_host = false;
 }
@@ -38,12 +47,15 @@ Inst *kernel_parameter(const Lowering *l, int which) {
     return l->writer->routine->parameters.items[which];
 }
 
-void end_kernel(Lowering *l, Inst *count, Inst *task_length) {
-    write_launch(l->host, l->writer, count, task_length);
+Inst *task_number(Lowering *l) {
+    return write_binary(l->writer, OP_QUOT, kernel_parameter(l, KERNEL_BEGIN), l->launch.task_length);
+}
+
+void end_kernel(Lowering *l) {
+    write_launch(l->host, l->writer, l->launch.count, l->launch.task_length);
     l->writer = l->host;
     l->is_host = true;
-    for (int i = 0; i < l->scratch.count; i++) release(l, l->scratch.items[i]);
-    l->scratch = (Insts){0};
+    for (int i = 0; i < l->launch.scratch.count; i++) release(l, l->launch.scratch.items[i]);
 }
 
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
@@ -59,8 +71,8 @@ void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
         fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);
         Inst *length = is_parallel ? task_length(l, traversal, count, FB_CUT_ANYWHERE)
                                    : write_binary(l->host, OP_MAX, count, integer(1));
-        begin_kernel(l, nest, count);
+        begin_kernel(l, nest, count, length);
         traverse(l, traversal, kernel_parameter(l, KERNEL_BEGIN), kernel_parameter(l, KERNEL_END));
-        end_kernel(l, count, length);
+        end_kernel(l);
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     int lanes;         // more than 1 if each lane has its own array; they are then interleaved
     bool is_unique;    // nothing else refers to it, so it may be written
     bool is_canonical; // its NaNs are the one quiet NaN
+    Inst *has_room;    // of scratch: whether the host could allocate it
 } Storage;
 
 typedef struct {
@@ -61,8 +62,10 @@ typedef struct {
     bool is_host;
     const Region *region; // being lowered
     Lanes *lanes;         // or NULL
-    Inst *has_work;       // whether the kernel being written will run at all
-    Insts scratch;        // the buffers that it needs
+    struct {
+        Inst *count, *task_length;
+        Insts scratch; // the buffers that it needs
+    } launch;          // of the kernel being written
     Map helpers;
 } Lowering;
 
@@ -81,6 +84,7 @@ Lane lane_times(Lowering *l, Lane a, Inst *factor);
 void lower_scalar(Lowering *l, const Node *node);
 void lower_check(Lowering *l, const Node *node);
 void fail_unless(Lowering *l, Inst *ok, int site, Inst *const *shown, int count);
+void leave_lanes_if(Lowering *l, Inst *condition); // in any running lane
 Inst *canonical(Lowering *l, Inst *value);
 
 // elements.c
@@ -100,6 +104,10 @@ Storage storage_of_buffer(Lowering *l, Inst *buffer, FbType type);
 Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed);
 Storage new_storage(Lowering *l, const Node *array);
 void release(Lowering *l, Inst *buffer);
+
+// The two halves of new_storage in a kernel. Want of room is a failure only where the array is really made.
+Storage new_place(Lowering *l, const Node *array);
+void expect_room(Lowering *l, Storage place, const Node *array);
 
 // The array's storage, to keep: its own if this is its last use, or else a new reference or a copy.
 Storage take(Lowering *l, const Node *array);
@@ -177,9 +185,11 @@ void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int co
 
 // The range is dealt out in tasks of `task_length`.
 Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut);
-void begin_kernel(Lowering *l, const Node *nest, Inst *count);
+Inst *task_count(Lowering *l, Inst *count, Inst *task_length);
+void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length);
+Inst *task_number(Lowering *l);
 Inst *kernel_parameter(const Lowering *l, int which);
-void end_kernel(Lowering *l, Inst *count, Inst *task_length);
+void end_kernel(Lowering *l);
 
 // Runs a traversal that only writes: as a kernel if it is in host code and can be one, and otherwise here.
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel);

@@ -189,20 +189,18 @@ static Folded reduce_in_tasks(Lowering *l, const Traversal *traversal, Inst *cou
         [ORDER_ANY] = FB_CUT_ANYWHERE, [ORDER_FREE] = FB_CUT_SHARES, [ORDER_TREE] = FB_CUT_SUBTREES};
     Inst *length = order == ORDER_SERIAL ? write_binary(host, OP_MAX, count, integer(1))
                                          : task_length(l, traversal, count, (int)cuts[order]);
-    Inst *last = write_binary(host, OP_QUOT, write_binary(host, OP_SUB, count, integer(1)), length);
-    Inst *tasks = write_select(host, write_binary(host, OP_LT, integer(0), count),
-                               write_binary(host, OP_ADD, last, integer(1)), integer(0));
+    Inst *tasks = task_count(l, count, length);
     Storage totals = new_buffer(l, fold_type(node), tasks, node), positions = {0};
     if (node->compound->reduction >= REDUCE_ARGMIN) positions = new_buffer(l, FB_I64, tasks, node);
 
-    begin_kernel(l, node, count);
+    begin_kernel(l, node, count, length);
     Inst *begin = kernel_parameter(l, KERNEL_BEGIN);
     Folded partial = (takes_streams(l, traversal) ? reduce_streams : reduce_range)(l, *traversal, begin,
                                                                                    kernel_parameter(l, KERNEL_END));
-    Lane task = uniform(write_binary(l->writer, OP_QUOT, begin, length));
+    Lane task = uniform(task_number(l));
     store_element(l, totals, task, partial.total);
     if (positions.pointer) store_element(l, positions, task, partial.position);
-    end_kernel(l, count, length);
+    end_kernel(l);
 
     Fold fold = fold_begin(l, node, 1, integer(0));
     add_stored(l, &fold, totals, positions, tasks);
@@ -233,10 +231,10 @@ static Folded reduce_in_stages(Lowering *l, const Node *node, Inst *count) {
     stage.start = stages.index;
     Inst *size = write_binary(host, OP_MIN, write_binary(host, OP_SUB, count, stage.start), integer(STAGE_LENGTH));
     Inst *length = task_length(l, &traversal, size, FB_CUT_ANYWHERE);
-    begin_kernel(l, node, size);
+    begin_kernel(l, node, size, length);
     traverse(l, &traversal, write_binary(l->writer, OP_ADD, stage.start, kernel_parameter(l, KERNEL_BEGIN)),
              write_binary(l->writer, OP_ADD, stage.start, kernel_parameter(l, KERNEL_END)));
-    end_kernel(l, size, length);
+    end_kernel(l);
     add_stored(l, &fold, stage.elements, (Storage){0}, size);
     write_counted(host, stages);
 

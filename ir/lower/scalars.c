@@ -96,16 +96,20 @@ void fail_unless(Lowering *l, Inst *ok, int site, Inst *const *shown, int count)
     write_end(l->writer);
 }
 
-void lower_check(Lowering *l, const Node *node) {
+void leave_lanes_if(Lowering *l, Inst *condition) {
     Writer *writer = l->writer;
+    write_if(writer, condition->type.lanes > 1 ? write_any(writer, under_mask(l, condition)) : condition)->is_rare =
+        true;
+    write_break(writer, l->lanes->escape);
+    write_end(writer);
+}
+
+void lower_check(Lowering *l, const Node *node) {
     Inst *ok = inst_of(l, node->operands[0]);
     lowered(l, node)->lane = lane_of(l, node->operands[1]);
     if (is_known_as(ok, 1)) return;
     if (l->lanes) {
-        Inst *bad = write_unary(writer, OP_NOT, ok);
-        write_if(writer, bad->type.lanes > 1 ? write_any(writer, under_mask(l, bad)) : bad)->is_rare = true;
-        write_break(writer, l->lanes->escape);
-        write_end(writer);
+        leave_lanes_if(l, write_unary(l->writer, OP_NOT, ok));
         return;
     }
     Inst *shown[FB_SITE_VALUES];

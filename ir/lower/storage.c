@@ -1,9 +1,12 @@
 // Where arrays live. Host code asks the runtime for buffers. A kernel cannot, so each array that it makes has a fixed
-// place: a local array if it is small, or else this worker's part of a buffer that the host allocates before the
+// place: a local array if it is small, or else this task's part of a buffer that the host allocates before the
 // launch.
 #include "ir/lower/lowering.h"
 
 enum { MAX_LOCAL_BYTES = 8192, CACHE_LINE = 64 };
+
+// Beyond this, a copy for each lane is far out of the caches, and the scalar loop does better.
+enum { MAX_LANE_SCRATCH_BYTES = 16 << 20 };
 
 Inst *checked_product(Lowering *l, Inst *const *lengths, int count) {
     Writer *writer = l->writer;
@@ -35,27 +38,37 @@ Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed) {
 
 void release(Lowering *l, Inst *buffer) { write_runtime(l->writer, SERVICE_BUFFER_RELEASE, void_type(), &buffer); }
 
-// A length here may be negative, since its check comes later, inside the kernel.
-static Inst *new_scratch(Lowering *l, const Node *array, int lanes) {
+// There are as many parts as tasks that run at once. A length may be negative, since its check is inside the kernel.
+static Storage new_scratch(Lowering *l, const Node *array, int lanes) {
     Writer *kernel = l->writer, *host = l->writer = l->host;
-    Inst *factors[FB_MAX_RANK + 2] = {integer(lanes), write_convert(host, OP_CONVERT, FB_I64, l->has_work)};
+    int size = fb_type_size(array->type);
+    Inst *factors[FB_MAX_RANK + 1] = {integer(lanes)};
     for (int axis = 0; axis < array->rank; axis++)
-        factors[2 + axis] = write_binary(host, OP_MAX, inst_of(l, array->shape[axis]), integer(0));
-    Inst *count = checked_product(l, factors, 2 + array->rank);
+        factors[1 + axis] = write_binary(host, OP_MAX, inst_of(l, array->shape[axis]), integer(0));
+    Inst *count = write_convert(host, OP_CONVERT, FB_U64, checked_product(l, factors, 1 + array->rank));
+    Inst *most =
+        constant(count->type, (Scalar){.u = (lanes > 1 ? MAX_LANE_SCRATCH_BYTES : INT64_MAX / 2) / (uint64_t)size});
 
-    // Workers' parts are a cache line apart.
-    Inst *stride = write_binary(host, OP_ADD, count, integer(CACHE_LINE / fb_type_size(array->type)));
-    Inst *total = checked_product(l, (Inst *[]){stride, write_runtime(host, SERVICE_WORKERS, count->type, NULL)}, 2);
-    total = write_select(host, write_binary(host, OP_LT, count, integer(0)), count, total);
-    Storage all = new_buffer(l, array->type, total, array);
-    PUSH(l->scratch, all.buffer);
+    // The parts are a cache line apart.
+    Inst *stride =
+        write_binary(host, OP_ADD, write_convert(host, OP_CONVERT, FB_I64, count), integer(CACHE_LINE / size));
+    Inst *workers = write_runtime(host, SERVICE_WORKERS, stride->type, NULL),
+         *tasks = task_count(l, l->launch.count, l->launch.task_length);
+    Inst *total = checked_product(l, (Inst *[]){stride, write_binary(host, OP_MIN, workers, tasks)}, 2);
+    total = write_select(host, write_binary(host, OP_LE, count, most), total, integer(-1));
+    Inst *buffer = write_runtime(host, SERVICE_BUFFER_TRY, buffer_type(), (Inst *[]){total, integer(size)});
+    Storage storage = {.pointer = storage_of_buffer(l, buffer, array->type).pointer, .lanes = lanes, .is_unique = true};
+    storage.has_room =
+        write_binary(host, OP_LT, integer(0), write_runtime(host, SERVICE_BUFFER_BYTES, stride->type, &buffer));
+    Inst *goes_by_task = write_binary(host, OP_LT, tasks, workers);
+    PUSH(l->launch.scratch, buffer);
 
     l->writer = kernel;
     write_into(kernel, &kernel->prologue);
-    Inst *part =
-        write_offset(kernel, all.pointer, write_binary(kernel, OP_MUL, kernel_parameter(l, KERNEL_WORKER), stride));
+    Inst *part = write_select(kernel, goes_by_task, task_number(l), kernel_parameter(l, KERNEL_WORKER));
+    storage.pointer = write_offset(kernel, storage.pointer, write_binary(kernel, OP_MUL, part, stride));
     write_end(kernel);
-    return part;
+    return storage;
 }
 
 static int64_t local_length(const Node *array, int lanes) {
@@ -69,17 +82,31 @@ static int64_t local_length(const Node *array, int lanes) {
     return length;
 }
 
-Storage new_storage(Lowering *l, const Node *array) {
-    if (l->is_host) {
-        Inst *lengths[FB_MAX_RANK];
-        for (int axis = 0; axis < array->rank; axis++) lengths[axis] = inst_of(l, array->shape[axis]);
-        return new_buffer(l, array->type, checked_product(l, lengths, array->rank), array);
-    }
+Storage new_place(Lowering *l, const Node *array) {
     int lanes = lane_count(l);
     int64_t length = local_length(array, lanes);
-    Inst *pointer =
-        length >= 0 ? write_local(l->writer, array->type, (int)length, array->label) : new_scratch(l, array, lanes);
-    return (Storage){.pointer = pointer, .lanes = lanes, .is_unique = true};
+    if (length < 0) return new_scratch(l, array, lanes);
+    return (Storage){
+        .pointer = write_local(l->writer, array->type, (int)length, array->label), .lanes = lanes, .is_unique = true};
+}
+
+void expect_room(Lowering *l, Storage place, const Node *array) {
+    if (!place.has_room) return;
+    if (l->lanes)
+        leave_lanes_if(l, write_unary(l->writer, OP_NOT, place.has_room));
+    else
+        fail_unless(l, place.has_room, site_of_memory(&l->sites, array), NULL, 0);
+}
+
+Storage new_storage(Lowering *l, const Node *array) {
+    if (!l->is_host) {
+        Storage place = new_place(l, array);
+        expect_room(l, place, array);
+        return place;
+    }
+    Inst *lengths[FB_MAX_RANK];
+    for (int axis = 0; axis < array->rank; axis++) lengths[axis] = inst_of(l, array->shape[axis]);
+    return new_buffer(l, array->type, checked_product(l, lengths, array->rank), array);
 }
 
 Storage take(Lowering *l, const Node *array) {

@@ -1,15 +1,16 @@
-// Moves work out of loops, never out of branches. An empty loop must not fail, so what moves is either harmless, or a
-// check that is made to pass when a loop that it left is empty. In that case whatever relied on the check is pinned
-// where it was.
+// Moves work out of loops, never out of branches. An empty loop must not fail or take time, so what moves is harmless
+// or else guarded: when a loop that it left is empty, a check passes and a nest has no elements. What relied on the
+// check, or reads the array without a guard of its own, stays where it was.
 #include "ir/passes/passes.h"
 #include "ir/passes/rewrite.h"
 
-enum { SMALL_EXTENT = 1024 };
+enum { SMALL_NEST = 1024 }; // elements
 
 typedef struct {
     Rewriter *rewriter;
-    int *pins; // by old id: the depth, in the new graph, that what reads the node must not leave
-    int depth; // the answer of depth_needed, in the making
+    int *pins;      // by old id: the depth, in the new graph, that what reads the node must not leave
+    int *filled_at; // by old id: the depth outside which a guarded array may be empty, or 0
+    int depth;      // the answer of depth_needed, in the making
 } Hoist;
 
 static void need_input(Node *input, void *context) {
@@ -34,56 +35,71 @@ static Node *runs(Builder *builder, const Region *loop) {
     return build_binary(builder, OP_LT, build_integer(builder, 0), loop->bound);
 }
 
-// An array of any other size might be far too large to make for nothing.
-static bool is_modest(const Node *generate) {
-    int unknown = 0;
-    for (int level = 0; level < generate->operand_count; level++)
-        unknown += generate->operands[level]->high > SMALL_EXTENT;
-    if (generate->operand_count == 1 && !is_constant(generate->operands[0]))
-        unknown -= generate->operands[0]->high <= 2 * FB_MAX_INPUT_LENGTH;
-    if (unknown == 0) return generate->operand_count <= 2;
+static void note_loop(Node *node, void *has_loops) {
+    *(bool *)has_loops |= op_has_regions(node->op) && node->op != OP_IF;
+}
 
-    Nodes captures = generate->compound->captures;
-    for (int i = 0; i < captures.count; i++) {
-        const Node *array = captures.items[i];
-        bool is_alike = array->rank == generate->operand_count;
-        for (int axis = 0; is_alike && axis < array->rank; axis++)
-            is_alike = array->shape[axis] == unchecked(generate->operands[axis]);
-        if (is_alike) return true;
+// Whether a nest may be run for nothing.
+static bool is_harmless(const Hoist *hoist, const Node *nest) {
+    int64_t size = 1;
+    bool is_costly = false;
+    for (int level = 0; level < nest->operand_count && !is_costly; level++) {
+        is_costly = nest->operands[level]->high > SMALL_NEST || (size *= nest->operands[level]->high) > SMALL_NEST;
+        each_node(nest->compound->regions[level], note_loop, &is_costly);
     }
-    return false;
+    Nodes captures = nest->compound->captures;
+    for (int i = 0; i < captures.count; i++) is_costly |= hoist->filled_at[captures.items[i]->id] > 0;
+    return !is_costly;
+}
+
+// An array whose length varies inside a nest would keep that nest from being a kernel.
+static bool varies_in_nest(const Node *length) {
+    const Region *region = length->region;
+    while (region && region->kind != REGION_LEVEL) region = region->parent;
+    return region != NULL;
+}
+
+// Copies a nest so that it has no elements unless `is_needed`.
+static void copy_guarded(Hoist *hoist, const Node *nest, Node *is_needed, int depth) {
+    Rewriter *rewriter = hoist->rewriter;
+    Builder *builder = rewriter->builder;
+    Node guarded = *nest, extent = {.op = OP_PARAM, .id = rewriter->from->node_count}, *extents[FB_MAX_RANK];
+    Node *choice[] = {is_needed, copy_of(rewriter, nest->operands[0]), build_integer(builder, 0)};
+    Node *length = fold_scalar(builder, OP_SELECT, FB_I64, choice);
+    set_copy(rewriter, &extent, length);
+    for (int level = 0; level < nest->operand_count; level++) extents[level] = level ? nest->operands[level] : &extent;
+    guarded.operands = extents;
+    copy_node(rewriter, &guarded);
+
+    Nodes results = nest->compound->results;
+    for (int i = 0; i < results.count; i++) {
+        if (!rewriter->live[results.items[i]->id]) continue;
+        copy_of(rewriter, results.items[i])->shape[0] = length;
+        hoist->filled_at[results.items[i]->id] = depth;
+    }
 }
 
 static bool hoist_work(Hoist *hoist, Node *node) {
-    Rewriter *rewriter = hoist->rewriter;
-    Builder *builder = rewriter->builder;
+    Builder *builder = hoist->rewriter->builder;
     if (node->effects || !is_counted(builder->region)) return false;
     int depth = depth_needed(hoist, node);
-    bool may_be_wasted = node->op != OP_GENERATE || is_modest(node);
+    if (node->op == OP_INDEX && hoist->filled_at[node->operands[0]->id] > depth)
+        depth = hoist->filled_at[node->operands[0]->id];
+    bool needs_guard = op_is_nest(node->op) && builder->region->depth > depth && !is_harmless(hoist, node);
 
     Region *inside = builder->region;
     Node *is_needed = build_bool(builder, true);
     while (is_counted(builder->region) && builder->region->depth > depth) {
         const Region *loop = builder->region;
-        if (!may_be_wasted && loop->bound->low <= 0) break;
+        if (needs_guard && node->op == OP_GENERATE && loop->bound->low <= 0 && varies_in_nest(loop->bound)) break;
         region_leave(builder);
-        if (node->op != OP_REDUCE || node->operands[0]->high <= SMALL_EXTENT) continue;
-        is_needed = fold_binary(builder, OP_AND, is_needed, runs(builder, loop));
+        if (needs_guard) is_needed = fold_binary(builder, OP_AND, is_needed, runs(builder, loop));
         if (is_needed->region && is_needed->region->depth > depth) depth = is_needed->region->depth;
     }
-
-    // A long reduction that may not be needed gets no elements in that case.
-    if (is_constant(is_needed) && is_needed->constant.i) {
-        copy_node(rewriter, node);
-    } else {
-        Node unguarded = *node, extent = {.op = OP_PARAM, .id = rewriter->from->node_count}, *extents[FB_MAX_RANK];
-        Node *choice[] = {is_needed, copy_of(rewriter, node->operands[0]), build_integer(builder, 0)};
-        set_copy(rewriter, &extent, fold_scalar(builder, OP_SELECT, FB_I64, choice));
-        for (int level = 0; level < node->operand_count; level++)
-            extents[level] = level ? node->operands[level] : &extent;
-        unguarded.operands = extents;
-        copy_node(rewriter, &unguarded);
-    }
+    if (is_integer(is_needed, 1))
+        copy_node(hoist->rewriter, node);
+    else
+        copy_guarded(hoist, node, is_needed, inside->depth);
     come_back(builder, inside);
     return true;
 }
@@ -185,7 +201,7 @@ static bool hoist_node(Rewriter *rewriter, Node *node) {
 }
 
 Graph *hoist(const Graph *graph) {
-    Hoist state = {.rewriter = rewriter_new(graph),
-                   .pins = allocate_bytes(sizeof(int) * ((size_t)graph->node_count + 1))};
+    size_t table_size = sizeof(int) * ((size_t)graph->node_count + 1);
+    Hoist state = {rewriter_new(graph), allocate_bytes(table_size), allocate_bytes(table_size), 0};
     return rewrite(state.rewriter, hoist_node, &state);
 }

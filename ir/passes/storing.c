@@ -29,7 +29,7 @@ typedef struct {
     int position; // in program order
     Nodes reads;  // of a generate's results
     bool is_needed_whole;
-    int handover; // the last position where this array may be given up to be written in place, or 0
+    VECTOR(int) handovers; // the positions, ascending, where this array may be given up to be written in place
 } Facts;
 
 typedef struct {
@@ -49,7 +49,7 @@ Node *generate_read_by(const Node *node) {
 static void hand_over(Chooser *chooser, Node *value, int position) {
     if (value->rank == 0 || !chooser->live[value->id]) return;
     chooser->facts[producer_of(value)->id].is_needed_whole = true;
-    chooser->facts[value->id].handover = position;
+    PUSH(chooser->facts[value->id].handovers, position);
 }
 
 static void survey(Chooser *chooser, const Region *region) {
@@ -111,27 +111,29 @@ static bool mentions(const Node *node, const Node *index, int depth) {
 // How a read's index moves with one loop's.
 typedef enum { MOVES_NOT, MOVES_SOMEHOW, MOVES_DOWN, MOVES_UP } Movement;
 
+// Whether a position is made of loop indices as a row-major one is: (i * m + j) * p + k, with j < m and k < p.
+static bool is_packed(const Node *position) {
+    while (position->op == OP_REM || position->op == OP_QUOT) position = position->operands[0];
+    if (position->op != OP_ADD) return position->op == OP_PARAM;
+    const Node *rows = position->operands[0];
+    Node *column = position->operands[1];
+    return rows->op == OP_MUL && column->op == OP_PARAM && known_in_range(column, rows->operands[1], NULL) &&
+           is_packed(rows->operands[0]);
+}
+
 // UP and DOWN are certain: the index is affine in this loop's and in nothing else that changes while the generate's
-// array lives. SOMEHOW is a guess that no element is read twice, as in a reshaped array.
+// array lives. SOMEHOW is a guess that no element is read twice, for a reshaped array.
 static Movement movement(Node *index, const Region *loop, const Region *home) {
     const Node *param = loop->params.items[0];
     Affine form = {0};
     if (!affine_add(&form, index, 1, AFFINE_WRAPPING)) return MOVES_NOT;
     int64_t factor = affine_take(&form, param);
-    bool is_alone = true, is_inside_atom = false;
-    for (int i = 0; i < form.count; i++) {
-        const Node *atom = form.terms[i].atom;
-        if (!atom->region || atom->region->depth <= home->depth) continue;
-        is_alone = false;
-        if (atom->op == OP_MUL || atom->op == OP_REM)
-            is_inside_atom |= mentions(atom, param, 2 * FB_MAX_RANK);
-        else if (atom->op != OP_PARAM)
-            return MOVES_NOT;
-        else if (form.terms[i].factor == factor || form.terms[i].factor == -factor)
-            return MOVES_NOT; // a window
-    }
+    bool is_alone = true;
+    for (int i = 0; i < form.count; i++)
+        is_alone &= !form.terms[i].atom->region || form.terms[i].atom->region->depth <= home->depth;
     if (factor != 0 && is_alone) return factor > 0 ? MOVES_UP : MOVES_DOWN;
-    return factor != 0 || is_inside_atom ? MOVES_SOMEHOW : MOVES_NOT;
+    return index->op != OP_QUOT && is_packed(index) && mentions(index, param, 3 * FB_MAX_RANK) ? MOVES_SOMEHOW
+                                                                                               : MOVES_NOT;
 }
 
 static bool is_inside_nest(const Region *region) {
@@ -253,8 +255,16 @@ static void decide(Chooser *chooser, const Node *generate) {
 // Reading an array after it has been handed over would force a copy of it, so a read must not be delayed past that.
 static int deadline_of(const Chooser *chooser, const Node *read) {
     const Node *array = read->operands[0];
-    int handover = chooser->facts[array->id].handover;
-    return array->op == OP_INPUT || handover < chooser->facts[read->id].position ? INT_MAX : handover;
+    const Facts *facts = &chooser->facts[array->id];
+    int low = 0, high = facts->handovers.count;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (facts->handovers.items[middle] < chooser->facts[read->id].position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return array->op == OP_INPUT || low == facts->handovers.count ? INT_MAX : facts->handovers.items[low];
 }
 
 static Work own_work(const Chooser *chooser, const Node *node) {
