@@ -9,8 +9,8 @@
 
 enum { LOCAL_ALIGNMENT = 64, RARELY = 1, USUALLY = 10000 };
 
-// Instructions in a routine. LLVM's scheduler takes quadratic time, which is seconds at twice this size.
-enum { MAX_OPTIMISED_SIZE = 20000 };
+// LLVM's scheduler takes time quadratic in a run of instructions with no branch, so a longer one is not optimised.
+enum { MAX_OPTIMISED_RUN = 3000 };
 
 static LLVMTypeRef pointer(const Translator *t) { return LLVMPointerTypeInContext(t->context, 0); }
 static LLVMTypeRef status(const Translator *t) { return LLVMInt32TypeInContext(t->context); }
@@ -174,6 +174,17 @@ static void add_attribute(const Translator *t, const char *key, const char *valu
     LLVMAddAttributeAtIndex(t->function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, attribute);
 }
 
+static bool has_long_run(Insts block) {
+    for (int i = 0, run = 0; i < block.count; i++) {
+        const Inst *inst = block.items[i];
+        bool has_blocks = inst->kind == INST_IF || inst->kind == INST_LOOP;
+        run = has_blocks || inst->kind == INST_RUNTIME || inst->kind == INST_LAUNCH ? 0 : run + 1;
+        if (run > MAX_OPTIMISED_RUN || (has_blocks && (has_long_run(inst->body) || has_long_run(inst->otherwise))))
+            return true;
+    }
+    return false;
+}
+
 // The host is FbProgram's entry, and a kernel is an FbKernel.
 static void declare_routine(Translator *t, const Routine *routine) {
     VECTOR(LLVMTypeRef) types = {0};
@@ -189,7 +200,7 @@ static void declare_routine(Translator *t, const Routine *routine) {
     if (routine->kind != ROUTINE_HOST) LLVMSetLinkage(t->function, LLVMInternalLinkage);
     const char *bits = format("%d", 8 * t->machine->target.vector_bytes);
     add_attribute(t, "nounwind", NULL);
-    if (routine->inst_count > MAX_OPTIMISED_SIZE) {
+    if (has_long_run(routine->body)) {
         add_attribute(t, "optnone", NULL);
         add_attribute(t, "noinline", NULL);
     }
