@@ -7,6 +7,7 @@
 #include "frontend/automaton.h"
 #include "frontend/explain.h"
 #include "frontend/layout.h"
+#include "frontend/parse.h"
 #include "frontend/recover.h"
 #include "support/memory.h"
 #include "support/unicode.h"
@@ -17,6 +18,7 @@ typedef struct {
     TreeBuilder builder;
     Automaton *automaton;
     Layout *layout;
+    Tally *tally;
     uint32_t skipped_to; // the end of the text that recovery last passed over
     Token block_closer;  // the latest answer of outermost_block_closer()
 } Parser;
@@ -84,6 +86,20 @@ static bool recover(Parser *parser, Token found) {
     return recovery.resume.kind != TOKEN_EOF;
 }
 
+static bool admit_token(Parser *parser, Token token) {
+    Tally *tally = parser->tally;
+    tally->tokens += token.span.end > token.span.begin;
+    tally->operators += token_is_binary(token.kind) && continues_line(parser->layout->previous.kind, token.kind);
+    if (tally->tokens <= MAX_TOKENS && tally->operators <= MAX_OPERATORS) return true;
+
+    tally->is_past_limit = true;
+    bool is_tokens = tally->tokens > MAX_TOKENS;
+    diagnostic_help(report(parser->builder.diagnostics, CODE_LIMIT, token.span, "the program has more than %d %s",
+                           is_tokens ? MAX_TOKENS : MAX_OPERATORS, is_tokens ? "tokens" : "operators"),
+                    "keep data in a file, and read it with `input`");
+    return false;
+}
+
 static void run_parser(Parser *parser) {
     TreeBuilder *builder = &parser->builder;
     while (!builder->is_stopped && !has_too_many_errors(builder->diagnostics)) {
@@ -93,32 +109,21 @@ static void run_parser(Parser *parser) {
             if (!recover(parser, token)) return;
             continue;
         }
+        if (!admit_token(parser, token)) return;
         automaton_feed(parser->automaton, token);
         if (token.kind == TOKEN_EOF) return;
         if (!layout_take(parser->layout, token)) tree_too_deep(builder, token.span);
     }
 }
 
-// Actions report when their rule ends, which may be after a syntax error further on.
-static void sort_by_place(Diagnostics *diagnostics, int first) {
-    Diagnostic **list = diagnostics->list.items;
-    for (int i = first + 1; i < diagnostics->list.count; i++) {
-        Diagnostic *moved = list[i];
-        int place = i;
-        for (; place > first && list[place - 1]->span.begin > moved->span.begin; place--) list[place] = list[place - 1];
-        list[place] = moved;
-    }
-}
-
-Module *parse_file(Diagnostics *diagnostics, const Source *source) {
+Module *parse_file(Diagnostics *diagnostics, const Source *source, Tally *tally) {
     Module *module = NEW(Module);
     module->source = source;
     if (!check_encoding(diagnostics, source)) return module;
 
-    int first_diagnostic = diagnostics->list.count;
-    Parser parser = {.builder = {.diagnostics = diagnostics, .module = module}, .layout = layout_new(source)};
+    Parser parser = {
+        .builder = {.diagnostics = diagnostics, .module = module}, .layout = layout_new(source), .tally = tally};
     parser.automaton = automaton_new(&parser.builder);
     run_parser(&parser);
-    sort_by_place(diagnostics, first_diagnostic);
     return module;
 }

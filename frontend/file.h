@@ -5,7 +5,14 @@
 #include "frontend/syntax.h"
 #include "support/diagnostics.h"
 
+// What the files of a program have held so far.
+typedef struct {
+    int tokens, operators;
+    bool is_past_limit;
+} Tally;
+
 // Leaves its imports without modules. After errors, the module holds whatever statements could be read.
-Module *parse_file(Diagnostics *diagnostics, const Source *source);
+// Parsing stops once `tally` is past a limit.
+Module *parse_file(Diagnostics *diagnostics, const Source *source, Tally *tally);
 
 #endif

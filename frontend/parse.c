@@ -17,6 +17,7 @@ typedef struct {
     Map modules;              // by file_identity()
     VECTOR(Module *) loading; // each imports the next
     size_t bytes;             // of all files so far
+    Tally tally;
 } Loader;
 
 Source *source_read(const char *path) {
@@ -106,11 +107,12 @@ static Module *load_import(Loader *loader, const Statement *import) {
 }
 
 static Module *load_module(Loader *loader, const Source *source, const char *identity) {
-    Module *module = parse_file(loader->diagnostics, source);
+    Module *module = parse_file(loader->diagnostics, source, &loader->tally);
     if (identity) map_put(&loader->modules, identity, module);
     PUSH(loader->loading, module);
     for (int i = 0; i < module->statements.count; i++) {
-        if (loader->bytes > MAX_SOURCE_BYTES || has_too_many_errors(loader->diagnostics)) break;
+        if (loader->bytes > MAX_SOURCE_BYTES || loader->tally.is_past_limit || has_too_many_errors(loader->diagnostics))
+            break;
         Statement *statement = module->statements.items[i];
         if (statement->kind == STATEMENT_IMPORT && statement->import.path)
             statement->import.module = load_import(loader, statement);

@@ -8,6 +8,10 @@
 enum { MAX_SOURCE_BYTES = 16 << 20, MAX_NESTING = 256 };
 enum { MAX_ARMS = 1000 }; // conditions in one chain of `if` and `else if`
 
+// Enough to write out the largest graph, with an operator and an operand for each node. A denser source is refused
+// before its whole tree has been built.
+enum { MAX_TOKENS = 5000000, MAX_OPERATORS = 2000000 };
+
 // NULL, with errno set, if the file cannot be read. Reading stops just past MAX_SOURCE_BYTES.
 Source *source_read(const char *path);
 

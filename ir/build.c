@@ -11,12 +11,16 @@ static Node **copy_nodes(Node *const *nodes, int count) {
     return count ? (Node **)duplicate((const void *)nodes, sizeof(Node *) * (size_t)count) : NULL;
 }
 
+// The operands and the shape follow the node, in one block.
 static Node *node_new(Builder *builder, const Node *draft, Region *region) {
-    Node *node = duplicate(draft, sizeof *draft);
+    Node *node = allocate(sizeof *node + sizeof(Node *) * (size_t)(draft->operand_count + draft->rank));
+    *node = *draft;
     node->id = builder->graph->node_count++;
     node->captured_by = -1;
-    node->operands = copy_nodes(draft->operands, draft->operand_count);
-    node->shape = copy_nodes(draft->shape, draft->rank);
+    node->operands = (Node **)(node + 1);
+    node->shape = node->operands + node->operand_count;
+    for (int i = 0; i < node->operand_count; i++) node->operands[i] = draft->operands[i];
+    for (int axis = 0; axis < node->rank; axis++) node->shape[axis] = draft->shape[axis];
     node->region = region;
     node->span = builder->span;
     for (int i = 0; i < node->operand_count; i++) node->is_tainted |= node->operands[i]->is_tainted;
@@ -36,48 +40,63 @@ static uint64_t detail_of(const Node *node) {
     switch (node->op) {
     case OP_CONSTANT: return node->constant.u;
     case OP_CALL: return (uintptr_t)node->function;
+    case OP_NAME: return (uint64_t)node->name.stands_for->id;
     case OP_INPUT_GIVEN:
     case OP_INPUT_LENGTH: return (uint64_t)node->input.position * FB_MAX_RANK + (uint64_t)node->input.axis;
     default: return 0;
     }
 }
 
-static Node **slot_for(const Builder *builder, const Node *node) {
+// The hash is kept beside the node, so that a search need not visit the nodes that it passes.
+typedef struct SharedSlot {
+    Node *node; // NULL in an empty slot
+    uint32_t hash;
+} SharedSlot;
+
+static uint32_t hash_of(const Node *node) {
     uint64_t hash = detail_of(node) + ((uint64_t)node->op << 56) + ((uint64_t)node->type << 48);
     for (int i = -1; i < node->operand_count; i++) {
         hash = (hash + (i < 0 ? 0 : (uint64_t)node->operands[i]->id)) * 0x9E3779B97F4A7C15;
         hash ^= hash >> 32;
     }
-    hash = (hash * 0x9E3779B97F4A7C15) >> 32;
-    for (;; hash++) {
-        Node **slot = &builder->shared[hash & (uint64_t)(builder->shared_capacity - 1)];
-        const Node *other = *slot;
-        if (!other) return slot;
-        if (other->op != node->op || other->type != node->type || other->operand_count != node->operand_count) continue;
-        bool equal = detail_of(other) == detail_of(node);
-        for (int i = 0; equal && i < node->operand_count; i++) equal = other->operands[i] == node->operands[i];
-        if (equal) return slot;
+    return (uint32_t)((hash * 0x9E3779B97F4A7C15) >> 32);
+}
+
+static bool is_same(const Node *a, const Node *b) {
+    if (a->op != b->op || a->type != b->type || a->operand_count != b->operand_count) return false;
+    bool equal = detail_of(a) == detail_of(b);
+    for (int i = 0; equal && i < a->operand_count; i++) equal = a->operands[i] == b->operands[i];
+    return equal;
+}
+
+// The table is indexed by the hash's high bits, so that growing it reads and writes in sequence.
+static SharedSlot *slot_for(const Builder *builder, const Node *node, uint32_t hash) {
+    uint64_t capacity = (uint64_t)builder->shared_capacity;
+    for (uint64_t at = hash * capacity >> 32;; at++) {
+        SharedSlot *slot = &builder->shared[at & (capacity - 1)];
+        if (!slot->node || (slot->hash == hash && is_same(slot->node, node))) return slot;
     }
 }
 
 static void grow_table(Builder *builder) {
-    Node **old = builder->shared;
+    const SharedSlot *old = builder->shared;
     int old_capacity = builder->shared_capacity;
-    builder->shared_capacity = old ? 4 * old_capacity : 64;
-    builder->shared = NEW_ARRAY(Node *, builder->shared_capacity);
+    builder->shared_capacity = old ? 2 * old_capacity : 32;
+    builder->shared = NEW_ARRAY(SharedSlot, builder->shared_capacity);
     for (int i = 0; i < old_capacity; i++)
-        if (old[i]) *slot_for(builder, old[i]) = old[i];
+        if (old[i].node) *slot_for(builder, old[i].node, old[i].hash) = old[i];
 }
 
 // `region` is NULL for a constant.
 static Node *share(Builder *builder, const Node *draft, Region *region) {
-    if (2 * builder->shared_count >= builder->shared_capacity) grow_table(builder);
-    Node **slot = slot_for(builder, draft);
-    const Region *home = *slot ? (*slot)->region : NULL;
-    if (*slot && (!home || (home->is_open && home->depth <= builder->region->depth))) return *slot;
-    builder->shared_count += !*slot;
-    *slot = region ? append(builder, draft, region) : node_new(builder, draft, NULL);
-    return *slot;
+    if (builder->shared_count >= builder->shared_capacity / 4 * 3) grow_table(builder);
+    uint32_t hash = hash_of(draft);
+    SharedSlot *slot = slot_for(builder, draft, hash);
+    const Region *home = slot->node ? slot->node->region : NULL;
+    if (slot->node && (!home || (home->is_open && home->depth <= builder->region->depth))) return slot->node;
+    builder->shared_count += !slot->node;
+    *slot = (SharedSlot){region ? append(builder, draft, region) : node_new(builder, draft, NULL), hash};
+    return slot->node;
 }
 
 Builder *builder_new(const char *path) {
@@ -224,6 +243,19 @@ Node *build_name(Builder *builder, const Binding *binding, Node *value, Node *co
     return append(builder, &draft, value->rank ? builder->region : home_of(builder, &draft));
 }
 
+Node *build_stand_in(Builder *builder, Node *value, Node *original) {
+    while (value->op == OP_NAME && value->name.stands_for) value = value->operands[0];
+    Node draft = {.op = OP_NAME, .type = value->type, .operand_count = 1, .operands = &value};
+    draft.is_tainted = original->is_tainted;
+    draft.name.plain = plain(value);
+    draft.name.stands_for = original;
+    return share(builder, &draft, home_of(builder, &draft));
+}
+
+Node *build_workers_call(Builder *builder) {
+    return append(builder, &(Node){.op = OP_WORKERS, .type = FB_I64, .is_tainted = true}, builder->graph->top);
+}
+
 Node *build_workers(Builder *builder) {
     return share(builder, &(Node){.op = OP_WORKERS, .type = FB_I64, .is_tainted = true}, builder->graph->top);
 }
@@ -345,6 +377,74 @@ Node *build_result(Builder *builder, Node *compound, FbType type, int rank, Node
     Node *result = node_new(builder, &draft, compound->region);
     PUSH(compound->compound->results, result);
     return result;
+}
+
+Node *copy_or_self(const Map *copies, Node *node) {
+    Node *copy = map_get(copies, node);
+    return copy ? copy : node;
+}
+
+static Nodes copies_of(const Map *copies, Node *const *nodes, int count) {
+    Nodes list = {0};
+    for (int i = 0; i < count; i++) PUSH(list, copy_or_self(copies, nodes[i]));
+    return list;
+}
+
+static Node **copied_shape(const Map *copies, const Node *node) {
+    return copies_of(copies, node->shape, node->rank).items;
+}
+
+static void record_copy(Map *copies, const Node *node, Node *copy) {
+    copy->low = node->low;
+    copy->high = node->high;
+    copy->span = node->span;
+    map_put(copies, node, copy);
+}
+
+// Leaves the copy open.
+static Region *copy_region(Builder *builder, const Region *region, Map *copies) {
+    Region *copy = region_enter(builder, region->kind, region->bound ? copy_or_self(copies, region->bound) : NULL);
+    for (int i = 0; i < region->params.count; i++) {
+        const Node *param = region->params.items[i];
+        if (i == copy->params.count) region_param(builder, copy, param->type, param->rank, copied_shape(copies, param));
+        record_copy(copies, param, copy->params.items[i]);
+    }
+    for (int i = 0; i < region->nodes.count; i++) build_copy(builder, region->nodes.items[i], copies);
+    copy->results = copies_of(copies, region->results.items, region->results.count);
+    return copy;
+}
+
+static void copy_compound(Builder *builder, const Node *node, Nodes operands, Map *copies) {
+    const Compound *compound = node->compound;
+    const Region *outside = builder->region;
+    Region *regions[FB_MAX_RANK];
+    for (int r = 0; r < compound->region_count; r++) {
+        regions[r] = copy_region(builder, compound->regions[r], copies);
+        if (!op_is_nest(node->op)) region_leave(builder);
+    }
+    while (builder->region != outside) region_leave(builder);
+
+    Node *copy = build_compound(builder, node->op, operands, regions, compound->region_count, compound);
+    record_copy(copies, node, copy);
+    for (int i = 0; i < compound->results.count; i++) {
+        const Node *result = compound->results.items[i];
+        record_copy(copies, result,
+                    build_result(builder, copy, result->type, result->rank, copied_shape(copies, result)));
+    }
+}
+
+void build_copy(Builder *builder, const Node *node, Map *copies) {
+    REQUIRE(!node->effects);
+    Nodes operands = copies_of(copies, node->operands, node->operand_count);
+    if (op_has_regions(node->op)) {
+        copy_compound(builder, node, operands, copies);
+        return;
+    }
+    Node draft = *node;
+    draft.operands = operands.items;
+    draft.shape = copied_shape(copies, node);
+    if (node->op == OP_NAME) draft.name.plain = plain(copy_or_self(copies, node->operands[0]));
+    record_copy(copies, node, append(builder, &draft, builder->region));
 }
 
 Node *nest_enter(Builder *builder, Nest *nest, Node *extent) {

@@ -5,12 +5,13 @@
 #define FB_IR_BUILD_H
 
 #include "ir/graph.h"
+#include "support/map.h"
 
 typedef struct {
     Graph *graph;
-    Region *region; // where nodes go
-    Span span;      // what they are attributed to
-    Node **shared;  // a hash table of the nodes that may be reused
+    Region *region;            // where nodes go
+    Span span;                 // what they are attributed to
+    struct SharedSlot *shared; // a hash table of the nodes that may be reused
     int shared_count, shared_capacity;
 } Builder;
 
@@ -34,7 +35,11 @@ Node *build_literal(Builder *builder, FbType type, int rank, Node *const *shape,
 Node *build_check(Builder *builder, const Failure *failure, Node *ok, Node *value, int shown_count, Node *const *shown);
 Node *build_name(Builder *builder, const Binding *binding, Node *value, Node *const *shape);
 
+// `value`, a scalar that equals `original`, as a bare name that the class checker takes to read both.
+Node *build_stand_in(Builder *builder, Node *value, Node *original);
+
 Node *build_workers(Builder *builder);
+Node *build_workers_call(Builder *builder); // never shared, so that an error can point at the call that is read
 Node *build_input_given(Builder *builder, int position);
 Node *build_input_length(Builder *builder, int position, int axis);
 Node *build_input(Builder *builder, int position, Node *const *shape, Nodes checks);
@@ -53,6 +58,11 @@ void node_move(Node *node, Region *to);
 Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *regions, int region_count,
                      const Compound *traits);
 Node *build_result(Builder *builder, Node *compound, FbType type, int rank, Node *const *shape);
+
+// Repeats a node that has no effects, with its regions, where the builder stands. What it reads is replaced by its
+// entry in `copies`, if it has one, and what is made is entered there.
+void build_copy(Builder *builder, const Node *node, Map *copies);
+Node *copy_or_self(const Map *copies, Node *node); // itself if there is none
 
 // A nest under construction. A zeroed one has no levels.
 typedef struct {

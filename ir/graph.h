@@ -115,6 +115,7 @@ struct Node {
         struct {
             const Binding *binding; // NULL for a bare copy
             Node *plain;
+            Node *stands_for; // an equal value that only the class checker reads, visible here or not; or NULL
         } name;
         const Failure *failure;
         const Function *function;

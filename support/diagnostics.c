@@ -45,6 +45,44 @@ static bool is_repeat(const Diagnostics *diagnostics, const Diagnostic *diagnost
     return false;
 }
 
+static int file_rank(const Diagnostics *diagnostics, const Source *source) {
+    int rank = 0;
+    while (rank < diagnostics->files.count && diagnostics->files.items[rank] != source) rank++;
+    return rank;
+}
+
+static bool precedes(const Diagnostics *diagnostics, Span a, Span b) {
+    if (a.source == b.source) return a.begin < b.begin;
+    return file_rank(diagnostics, a.source) < file_rank(diagnostics, b.source);
+}
+
+// There must be one.
+static int last_of_kind(const Diagnostics *diagnostics, bool is_warning) {
+    int at = diagnostics->list.count - 1;
+    while (code_is_warning(diagnostics->list.items[at]->code) != is_warning) at--;
+    return at;
+}
+
+bool is_worth_reporting(const Diagnostics *diagnostics, Span span) {
+    return !has_too_many_errors(diagnostics) ||
+           precedes(diagnostics, span, diagnostics->list.items[last_of_kind(diagnostics, false)]->span);
+}
+
+static void insert_in_order(Diagnostics *diagnostics, Diagnostic *diagnostic) {
+    Span span = diagnostic->span;
+    if (file_rank(diagnostics, span.source) == diagnostics->files.count) PUSH(diagnostics->files, span.source);
+    PUSH(diagnostics->list, diagnostic);
+    Diagnostic **list = diagnostics->list.items;
+    int at = diagnostics->list.count - 1;
+    for (; at > 0 && precedes(diagnostics, span, list[at - 1]->span); at--) list[at] = list[at - 1];
+    list[at] = diagnostic;
+}
+
+static void remove_at(Diagnostics *diagnostics, int at) {
+    diagnostics->list.count--;
+    for (; at < diagnostics->list.count; at++) diagnostics->list.items[at] = diagnostics->list.items[at + 1];
+}
+
 Diagnostic *report(Diagnostics *diagnostics, Code code, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -54,7 +92,12 @@ Diagnostic *report(Diagnostics *diagnostics, Code code, Span span, const char *f
 
     if (is_repeat(diagnostics, diagnostic)) return diagnostic;
     int *count = code_is_warning(code) ? &diagnostics->warning_count : &diagnostics->error_count;
-    if (++*count <= MAX_ERRORS) PUSH(diagnostics->list, diagnostic);
+    if (++*count > MAX_ERRORS) {
+        int last = last_of_kind(diagnostics, code_is_warning(code));
+        if (!precedes(diagnostics, span, diagnostics->list.items[last]->span)) return diagnostic;
+        remove_at(diagnostics, last);
+    }
+    insert_in_order(diagnostics, diagnostic);
     return diagnostic;
 }
 

@@ -36,19 +36,23 @@ typedef struct {
 
 // A zeroed one is empty.
 typedef struct {
-    VECTOR(Diagnostic *) list;
+    VECTOR(Diagnostic *) list;      // by file, and within a file in the order of the text
+    VECTOR(const Source *) files;   // in the order first reported on
     int error_count, warning_count; // with those that were not kept; warnings too are kept up to MAX_ERRORS
 } Diagnostics;
 
-// Never NULL. A repeat of an earlier report at the same place, or an error past MAX_ERRORS, is returned but not kept.
+// Never NULL. A repeat of an earlier report at the same place is not kept, and nor is an error that has MAX_ERRORS
+// others before it in the list.
 Diagnostic *report(Diagnostics *diagnostics, Code code, Span span, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void diagnostic_label(Diagnostic *diagnostic, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void diagnostic_help(Diagnostic *diagnostic, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline bool has_errors(const Diagnostics *diagnostics) { return diagnostics->error_count > 0; }
-// Whether errors are being dropped, so that there is no point in looking for more.
+// Whether errors are being dropped, so that there is no point in looking for more further on.
 static inline bool has_too_many_errors(const Diagnostics *diagnostics) { return diagnostics->error_count > MAX_ERRORS; }
+// Whether an error at `span` would change what is printed.
+bool is_worth_reporting(const Diagnostics *diagnostics, Span span);
 FbStatus diagnostics_status(const Diagnostics *diagnostics);
 
 const char *code_name(Code code);

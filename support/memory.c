@@ -10,6 +10,7 @@
 
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,11 +48,16 @@ static void wait_for(pthread_t thread) { pthread_join(thread, NULL); }
 
 #define GC_THREADS // makes pthread_create() below register its thread
 #include <gc/gc.h>
+#include <sys/mman.h>
 
-enum { BYTES_BETWEEN_COLLECTIONS = 64 << 20 };
+enum { BYTES_BETWEEN_COLLECTIONS = 1 << 30, BYTES_BETWEEN_REVIEWS = 8 << 20, HUGE_PAGE = 2 << 20 };
+
+static size_t unreviewed_bytes;
+static bool is_started;
 
 static void start_collector(void) {
-    if (GC_is_init_called()) return;
+    if (is_started) return;
+    is_started = true;
 
     // The collector would otherwise assume that it starts on the process's first thread.
     struct GC_stack_base stack;
@@ -61,8 +67,8 @@ static void start_collector(void) {
     GC_set_markers_count(1);
     GC_set_warn_proc(GC_ignore_warn_proc);
 
-    // Most of what a compiler allocates stays alive. So a small program is never collected, and a large one only each
-    // time that its heap triples.
+    // Most of what a compiler allocates stays alive. So few programs within the limits are ever collected, and beyond
+    // that the heap is collected each time that it triples.
     GC_set_dont_precollect(1);
     GC_set_min_bytes_allocd(BYTES_BETWEEN_COLLECTIONS);
     GC_set_free_space_divisor(1);
@@ -72,15 +78,36 @@ static void start_collector(void) {
     GC_INIT();
 }
 
-void *allocate(size_t size) {
+// Faulting a large heap in, a small page at a time, takes longer than compiling. The collector cannot be asked for huge
+// pages, but it can be made to grow by a block that is marked for them and handed back untouched. A small program never
+// gets here, and if any of this fails the heap grows as usual.
+static void review_heap(size_t size) {
+    unreviewed_bytes = 0;
+    size_t needed = size + BYTES_BETWEEN_REVIEWS;
+    if (size < HUGE_PAGE && GC_get_free_bytes() >= 2 * needed) return;
+    size_t length = size + 4 * (size_t)BYTES_BETWEEN_REVIEWS;
+    char *block = GC_MALLOC_ATOMIC_IGNORE_OFF_PAGE(length);
+    if (!block) return;
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    madvise(block + lead, length - lead, MADV_HUGEPAGE);
+    GC_FREE(block);
+}
+
+static void prepare_for(size_t size) {
     start_collector();
+    unreviewed_bytes += size;
+    if (unreviewed_bytes >= BYTES_BETWEEN_REVIEWS) review_heap(size);
+}
+
+void *allocate(size_t size) {
+    prepare_for(size);
     void *block = GC_MALLOC(size);
     if (!block) out_of_memory();
     return block;
 }
 
 void *allocate_bytes(size_t size) {
-    start_collector();
+    prepare_for(size);
     void *block = GC_MALLOC_ATOMIC(size);
     if (!block) out_of_memory();
     return memset(block, 0, size);

@@ -1,4 +1,4 @@
-// Building, interning and comparing strings. The intern table is the compiler's only global.
+// Building, interning and comparing strings. The intern table is, besides the heap, the compiler's only global.
 #include "support/text.h"
 
 #include "support/memory.h"
@@ -134,13 +134,13 @@ static bool within_edits(const char *a, const char *b, int edits) {
 const char *closest_word(const char *word, const char *const *candidates, int count) {
     size_t word_length = strlen(word);
     const char *best = NULL;
-    int best_edits = 3;
+    size_t best_edits = 3;
     for (int i = 0; i < count; i++) {
         if (strcmp(word, candidates[i]) == 0) continue;
         size_t length = strlen(candidates[i]);
-        size_t allowed = (length > word_length ? length : word_length) / 3;
-        for (int edits = 0; edits < best_edits && (size_t)edits <= allowed; edits++) {
-            if (!within_edits(word, candidates[i], edits)) continue;
+        size_t longer = length > word_length ? length : word_length, gap = 2 * longer - length - word_length;
+        for (size_t edits = gap; edits < best_edits && edits <= longer / 3; edits++) {
+            if (!within_edits(word, candidates[i], (int)edits)) continue;
             best = candidates[i];
             best_edits = edits;
         }

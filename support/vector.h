@@ -22,6 +22,9 @@ void *vector_reserve(void *items, int count, int *capacity, size_t item_size);
         (vector).items[(vector).count++] = pushed_;                                                                    \
     } while (0)
 
+// Starts a vector in a local array, so that a short one allocates nothing. It must not outlive the array.
+#define STARTING_IN(array) {(array), 0, COUNT_OF(array)}
+
 #define LAST(vector) ((vector).items[(vector).count - 1])
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

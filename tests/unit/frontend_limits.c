@@ -60,3 +60,15 @@ Test(limits, source_bytes) {
     EXPECT_TEXT(limit_of(repeated(" ", room, "1", "")), "");
     EXPECT_TEXT(limit_of(repeated(" ", room + 1, "1", "")), "the program is longer than 16 MiB");
 }
+
+// `y :=` is two tokens.
+Test(limits, tokens) {
+    EXPECT_TEXT(limit_of(repeated("", MAX_TOKENS - 3, "1", ";")), "");
+    EXPECT_TEXT(limit_of(repeated("", MAX_TOKENS - 2, "1", ";")), "the program has more than 5000000 tokens");
+}
+
+// A minus sign is not one.
+Test(limits, operators) {
+    EXPECT_TEXT(limit_of(repeated("x+", MAX_OPERATORS, "-x", "")), "");
+    EXPECT_TEXT(limit_of(repeated("x+", MAX_OPERATORS, "x-x", "")), "the program has more than 2000000 operators");
+}

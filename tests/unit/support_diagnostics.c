@@ -101,6 +101,21 @@ Test(diagnostics, repeats_and_errors_past_the_limit_are_dropped) {
                 "19\nnote: there are more errors; only the first 20 are shown\n");
 }
 
+Test(diagnostics, the_earliest_errors_are_kept_in_the_order_of_the_text) {
+    const Source *source = test_source(repeated("x", 2 * MAX_ERRORS, "", "")), *other = test_source("y");
+    Diagnostics diagnostics = {0};
+    for (uint32_t at = 2 * MAX_ERRORS; at > 0; at--) {
+        report(&diagnostics, CODE_TYPE, (Span){source, at - 1, at}, "bad");
+        report(&diagnostics, CODE_BROADCAST, (Span){other, 0, 1}, "odd");
+    }
+    cr_assert_eq(diagnostics.list.count, MAX_ERRORS + 1);
+    for (int i = 0; i < MAX_ERRORS; i++)
+        cr_expect(span_equal(diagnostics.list.items[i]->span, (Span){source, (uint32_t)i, (uint32_t)i + 1}));
+    cr_expect_eq(LAST(diagnostics.list)->code, CODE_BROADCAST);
+    cr_expect(is_worth_reporting(&diagnostics, (Span){source, 1, 2}));
+    cr_expect(!is_worth_reporting(&diagnostics, (Span){source, MAX_ERRORS, MAX_ERRORS}));
+}
+
 Test(diagnostics, malformed_outranks_a_failed_promise) {
     Diagnostics diagnostics = {0};
     report(&diagnostics, CODE_BROADCAST, (Span){0}, "a");

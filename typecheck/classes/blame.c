@@ -6,6 +6,8 @@
 // visited vertex, as far as the faults, has been visited already.
 #include "typecheck/classes/analysis.h"
 
+#include "support/memory.h"
+
 static Weakness weakness_of(const Analysis *analysis, int origin) {
     if (analysis->graph->nodes[origin]->op == OP_WORKERS) return WEAKNESS_WORKERS;
     Order order = chosen_order(analysis, origin);
@@ -45,14 +47,10 @@ void blame(Analysis *analysis) {
 }
 
 static Vertices path_to(const Analysis *analysis, int vertex) {
-    Vertices path = {0};
-    PUSH(path, vertex);
-    while (analysis->cause[LAST(path)] != LAST(path)) PUSH(path, analysis->cause[LAST(path)]);
-    for (int low = 0, high = path.count - 1; low < high; low++, high--) {
-        int swapped = path.items[low];
-        path.items[low] = path.items[high];
-        path.items[high] = swapped;
-    }
+    int count = 1;
+    for (int at = vertex; analysis->cause[at] != at; at = analysis->cause[at]) count++;
+    Vertices path = {allocate_bytes(sizeof(int) * (size_t)count), count, count};
+    for (int i = count - 1; i >= 0; i--, vertex = analysis->cause[vertex]) path.items[i] = vertex;
     return path;
 }
 

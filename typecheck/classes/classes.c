@@ -72,17 +72,6 @@ static void shortlist_add(Shortlist *list, const Dependencies *graph, int vertex
     list->vertices[position] = vertex;
 }
 
-// Moves the latest error ahead of those about later text, which an earlier graph gave.
-static void settle_latest(Diagnostics *diagnostics) {
-    Diagnostic **list = diagnostics->list.items;
-    for (int i = diagnostics->list.count - 1; i > 0; i--) {
-        Diagnostic *latest = list[i], *before = list[i - 1];
-        if (!is_class_error(latest) || !is_class_error(before) || compare_spans(before->span, latest->span) <= 0) break;
-        list[i] = before;
-        list[i - 1] = latest;
-    }
-}
-
 static void report_faults(Diagnostics *diagnostics, const Analysis *analysis) {
     Shortlist list = {0};
     for (int i = 0; i < analysis->faults.count; i++) {
@@ -91,11 +80,11 @@ static void report_faults(Diagnostics *diagnostics, const Analysis *analysis) {
             shortlist_add(&list, analysis->graph, vertex);
     }
     Workbench bench = {0};
-    for (int i = 0; i < list.count && !has_too_many_errors(diagnostics); i++) {
+    for (int i = 0; i < list.count; i++) {
+        if (!is_worth_reporting(diagnostics, binding_at(analysis->graph, list.vertices[i])->demand)) continue;
         Fault fault = trace_fault(analysis, list.vertices[i]);
         Remedy remedy = find_remedy(&bench, analysis, &fault);
         report_fault(diagnostics, analysis, &fault, &remedy);
-        settle_latest(diagnostics);
     }
 }
 

@@ -19,9 +19,9 @@ typedef struct {
 } Wave;
 
 bool is_stop(const Analysis *analysis, int vertex) {
-    const Binding *binding = binding_at(analysis->graph, vertex);
-    if (binding && binding->kind == BINDING_OUTPUT) return true;
-    return analysis->written[vertex] != FB_CLASS_NONE && (!binding || binding->kind == BINDING_DECLARATION);
+    const Naming *naming = &analysis->graph->namings[vertex];
+    if (naming->binding && naming->kind == BINDING_OUTPUT) return true;
+    return analysis->written[vertex] != FB_CLASS_NONE && (!naming->binding || naming->kind == BINDING_DECLARATION);
 }
 
 static void ask(Wave *wave, int vertex, FbClass class, int asker) {

@@ -75,24 +75,28 @@ static const char *origin_label(const Story *story) {
 
 // A name that the path passes several times in a row, as a var or as a declaration and its output, is given once.
 static const char *chain_text(const Story *story) {
-    VECTOR(const char *) names = {0};
+    // The first names, and after them the latest ones.
+    const char *names[2 * CHAIN_END + 1];
+    int count = 0, kept = 0;
     for (int i = 0; i < story->fault->path.count; i++) {
-        const Binding *binding = binding_of(story, story->fault->path.items[i]);
-        if (!binding || binding->kind == BINDING_ASSERT) continue;
-        if (!names.count || strcmp(LAST(names), binding->name) != 0) PUSH(names, binding->name);
+        const Naming *naming = &story->analysis->graph->namings[story->fault->path.items[i]];
+        if (!naming->binding || naming->kind == BINDING_ASSERT || (kept && names[kept - 1] == naming->text)) continue;
+        if (kept == COUNT_OF(names)) {
+            kept--;
+            for (int k = CHAIN_END; k < kept; k++) names[k] = names[k + 1];
+        }
+        names[kept++] = naming->text;
+        count++;
     }
-    if (names.count < (story->demand->kind == BINDING_ASSERT ? 1 : 2)) return "";
+    if (count < (story->demand->kind == BINDING_ASSERT ? 1 : 2)) return "";
 
     Text text = {0};
-    int hidden = names.count - 2 * CHAIN_END;
-    for (int i = 0; i < names.count; i++) {
+    for (int i = 0; i < kept; i++) {
         text_print(&text, "%s", i ? " -> " : ", through ");
-        if (i == CHAIN_END && hidden > 1) {
-            text_print(&text, "(%d more)", hidden);
-            i += hidden - 1;
-        } else {
-            text_print(&text, "%s", names.items[i]);
-        }
+        if (i == CHAIN_END && count > kept)
+            text_print(&text, "(%d more)", count - 2 * CHAIN_END);
+        else
+            text_print(&text, "%s", names[i]);
     }
     return text_string(&text);
 }
@@ -121,8 +125,8 @@ static void label_barrier(const Story *story) {
 
 static bool is_on_path(const Story *story, const Binding *output) {
     for (int i = 0; i < story->fault->path.count; i++) {
-        const Binding *binding = binding_of(story, story->fault->path.items[i]);
-        if (binding && binding->kind == BINDING_DECLARATION && strcmp(binding->name, output->name) == 0) return true;
+        const Naming *naming = &story->analysis->graph->namings[story->fault->path.items[i]];
+        if (naming->binding && naming->kind == BINDING_DECLARATION && naming->text == output->name) return true;
     }
     return false;
 }

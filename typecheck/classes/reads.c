@@ -94,11 +94,14 @@ static void add_compound(Builder *builder, Node *node) {
 // that a length which the program never asks for is not taken for an unused name.
 static void add_name(Builder *builder, const Node *node) {
     add_read(builder, node, node->operands[0]);
+    if (node->name.stands_for) add_read(builder, node, node->name.stands_for);
     if (!node->name.binding) return;
+    const Binding *binding = node->name.binding;
+    builder->graph->namings[node->id] = (Naming){binding, binding->name, binding->kind};
     PUSH(builder->graph->names, node->id);
     for (int axis = 0; axis < node->rank; axis++) {
         const Node *length = node->shape[axis];
-        if (length->op == OP_NAME && length->name.binding == node->name.binding) add_read(builder, node, length);
+        if (length->op == OP_NAME && length->name.binding == binding) add_read(builder, node, length);
     }
 }
 
@@ -181,6 +184,7 @@ static Vertices find_endings(const Dependencies *graph, Vertices asserted) {
 Dependencies *dependencies_of(const Graph *graph) {
     Dependencies *dependencies = NEW(Dependencies);
     dependencies->count = graph->node_count;
+    dependencies->namings = NEW_ARRAY(Naming, graph->node_count + 1);
     dependencies->nodes = NEW_ARRAY(Node *, graph->node_count + 1);
 
     Builder builder = {.graph = dependencies};
@@ -194,7 +198,8 @@ Dependencies *dependencies_of(const Graph *graph) {
 }
 
 Search search_new(const Dependencies *graph, const Edges *edges) {
-    Search search = {.edges = edges, .came_from = new_integers(graph->count + 1)};
+    Search search = {
+        .edges = edges, .came_from = new_integers(graph->count + 1), .queue = new_integers(graph->count + 1)};
     for (int vertex = 0; vertex < graph->count; vertex++) search.came_from[vertex] = NO_VERTEX;
     return search;
 }
@@ -202,11 +207,11 @@ Search search_new(const Dependencies *graph, const Edges *edges) {
 static void visit(Search *search, Vertices *visited, int vertex, int from) {
     if (search_has_visited(search, vertex)) return;
     search->came_from[vertex] = from;
-    PUSH(*visited, vertex);
+    visited->items[visited->count++] = vertex;
 }
 
 Vertices search_from(Search *search, Vertices starts) {
-    Vertices visited = {0};
+    Vertices visited = {.items = search->queue + search->visited_count};
     for (int i = 0; i < starts.count; i++) visit(search, &visited, starts.items[i], starts.items[i]);
 
     int start_count = visited.count;
@@ -216,6 +221,8 @@ Vertices search_from(Search *search, Vertices starts) {
         for (int edge = search->edges->first[vertex]; edge < search->edges->first[vertex + 1]; edge++)
             visit(search, &visited, search->edges->targets[edge], vertex);
     }
+    search->visited_count += visited.count;
+    visited.capacity = visited.count;
     return visited;
 }
 

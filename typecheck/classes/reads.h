@@ -13,8 +13,16 @@ typedef struct {
     int *first, *targets;
 } Edges;
 
+// A name's binding, with the parts of it that walks over the whole graph consult.
+typedef struct {
+    const Binding *binding; // NULL unless the vertex is one of `names`
+    const char *text;       // equal names are one pointer
+    BindingKind kind;
+} Naming;
+
 typedef struct {
     int count;
+    Naming *namings;
     Node **nodes; // NULL for an id that is no vertex, such as a constant's
     Edges reads, readers;
     Vertices origins; // where anything weaker than exact starts: order-sensitive operations and `workers()`
@@ -26,8 +34,7 @@ Dependencies *dependencies_of(const Graph *graph);
 
 // NULL unless the vertex is one of `names`.
 static inline const Binding *binding_at(const Dependencies *graph, int vertex) {
-    const Node *node = graph->nodes[vertex];
-    return node->op == OP_NAME ? node->name.binding : NULL;
+    return graph->namings[vertex].binding;
 }
 
 // A breadth-first search, which may be resumed from further starts and never visits a vertex twice.
@@ -36,6 +43,8 @@ typedef struct {
     int *came_from;                                 // NO_VERTEX until a vertex is visited; a start comes from itself
     bool (*halts)(const void *context, int vertex); // visit it but go no further, unless it is a start; may be NULL
     const void *context;
+    int *queue; // what has been visited, in order
+    int visited_count;
 } Search;
 
 Search search_new(const Dependencies *graph, const Edges *edges);

@@ -19,7 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_EFFORT = 10000000 };
+enum { MOST_EFFORT = 4000000 };
 
 typedef struct {
     const Analysis *analysis; // of the program as it is

@@ -105,13 +105,14 @@ static Value value_after(const Arm *arm, const Slot *slot) {
 }
 
 static Value merge_arms(Elaborator *e, Node *condition, Arm then, Arm otherwise) {
-    Merge merge = {.arms = {then, otherwise}};
+    Merged room[FEW];
+    Merge merge = {.arms = {then, otherwise}, .merged = STARTING_IN(room)};
     for (int i = 0; i < otherwise.assigned.count; i++)
         if (!map_get(&then.final_values, otherwise.assigned.items[i])) PUSH(then.assigned, otherwise.assigned.items[i]);
 
     bool has_value = then.value.kind != VALUE_NOTHING && otherwise.value.kind != VALUE_NOTHING;
     if (has_value) merge_value(e, &merge, then.value, otherwise.value);
-    int *starts = NEW_ARRAY(int, then.assigned.count);
+    int *starts = allocate_bytes(sizeof(int) * (size_t)then.assigned.count);
     for (int i = 0; i < then.assigned.count; i++) {
         const Slot *slot = then.assigned.items[i];
         starts[i] = merge.merged.count;

@@ -42,7 +42,7 @@ static BUILTIN(builtin_from_bits) {
 
 static BUILTIN(builtin_workers) {
     (void)builtin, (void)arguments, (void)count;
-    return data(e, build_workers(e->at.builder));
+    return data(e, build_workers_call(e->at.builder));
 }
 
 static const Builtin BUILTINS[] = {

@@ -9,8 +9,8 @@ typedef struct {
     bool is_variadic;
 } Signature;
 
-static Signature signature_of(Value callee) {
-    Signature signature = {0};
+// `signature` is empty, with perhaps some room.
+static Signature signature_of(Value callee, Signature signature) {
     if (callee.kind == VALUE_FUNCTION) {
         signature.name = function_name(callee.function);
         for (int i = 0; i < callee.function->parameters.count; i++)
@@ -65,9 +65,8 @@ static _Noreturn void refuse_name(Elaborator *e, Signature *signature, Name name
     abandon(e);
 }
 
-// The arguments in the parameters' order, with VALUE_NOTHING for those left out.
-static Values arrange(Elaborator *e, Value callee, Signature *signature, Actuals actuals) {
-    Values arranged = {0};
+// Adds the arguments to `arranged` in the parameters' order, with VALUE_NOTHING for those left out.
+static Values arrange(Elaborator *e, Value callee, Signature *signature, Actuals actuals, Values arranged) {
     for (int i = 0; i < signature->parameters.count; i++) PUSH(arranged, nothing(e));
     int limit = positional_count(callee, signature);
     bool is_past_names = false;
@@ -96,7 +95,8 @@ static Values arrange(Elaborator *e, Value callee, Signature *signature, Actuals
 }
 
 static Value call_directly(Elaborator *e, Value callee, Signature *signature, Actuals actuals) {
-    Values arguments = arrange(e, callee, signature, actuals);
+    Value room[FEW];
+    Values arguments = arrange(e, callee, signature, actuals, (Values)STARTING_IN(room));
     if (callee.kind == VALUE_FUNCTION) return apply_function(e, callee, arguments.items);
     if (callee.kind == VALUE_BUILTIN) return callee.builtin->apply(e, callee.builtin, arguments.items, arguments.count);
     REQUIRE(arguments.count == 1);
@@ -130,6 +130,9 @@ static Value call_along_axis(Elaborator *e, Value callee, Signature *signature, 
     Value *first = &actuals.items[0].value;
     Node *array = expect_array(e, *first, "the first argument of a call with `axis:`");
     int axis = expect_axis(e, axis_value, array->rank);
+    int position = actuals.items[0].name.text ? position_of(signature, actuals.items[0].name.text) : 0;
+    if (callee.kind == VALUE_FUNCTION && position >= 0 && position < signature->parameters.count)
+        array = demand_of_argument(e, callee.function, position, *first).node;
 
     Nest others = {0}, along = {0};
     enter_axes(e, &others, array->shape, axis);
@@ -159,26 +162,29 @@ static Value call_along_axis(Elaborator *e, Value callee, Signature *signature, 
             leaf->reduced_axis = (signed char)axis;
         }
     }
-    return with_leaves(e, result, leaves.items);
+    result = with_leaves(e, result, leaves.items);
+    return callee.kind == VALUE_FUNCTION ? demand_of_result(e, callee.function, result) : result;
 }
 
 static Value call_value(Elaborator *e, Value callee, Actuals actuals) {
-    Signature signature = signature_of(callee);
+    const char *room[FEW];
+    Signature signature = signature_of(callee, (Signature){.parameters = STARTING_IN(room)});
     if (position_of(&signature, "axis") >= 0) return call_directly(e, callee, &signature, actuals);
 
-    Actuals others = {0};
+    int kept = 0;
     Value axis = nothing(e);
     for (int i = 0; i < actuals.count; i++) {
         const Actual *actual = &actuals.items[i];
         if (!actual->name.text || strcmp(actual->name.text, "axis") != 0)
-            PUSH(others, *actual);
+            actuals.items[kept++] = *actual;
         else if (axis.kind == VALUE_NOTHING)
             axis = actual->value;
         else
             FAIL(e, CODE_TYPE, actual->value.span, "`axis` is given twice");
     }
-    if (axis.kind == VALUE_NOTHING) return call_directly(e, callee, &signature, others);
-    return call_along_axis(e, callee, &signature, others, axis);
+    actuals.count = kept;
+    if (axis.kind == VALUE_NOTHING) return call_directly(e, callee, &signature, actuals);
+    return call_along_axis(e, callee, &signature, actuals, axis);
 }
 
 Value evaluate_call(Elaborator *e, const Expr *expr) {
@@ -191,7 +197,8 @@ Value evaluate_call(Elaborator *e, const Expr *expr) {
         abandon(e);
     }
 
-    Actuals actuals = {0};
+    Actual room[FEW];
+    Actuals actuals = STARTING_IN(room);
     for (int i = 0; i < expr->call.arguments.count; i++) {
         const Argument *argument = &expr->call.arguments.items[i];
         Value value = evaluate(e, argument->value);
@@ -205,7 +212,8 @@ Value evaluate_call(Elaborator *e, const Expr *expr) {
 Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int count) {
     const Symbol *symbol = map_get(&e->prelude, intern(name, strlen(name)));
     REQUIRE(symbol);
-    Actuals actuals = {0};
+    Actual room[FEW];
+    Actuals actuals = STARTING_IN(room);
     for (int i = 0; i < count; i++) PUSH(actuals, (Actual){.value = arguments[i]});
     return call_value(e, read_symbol(e, symbol), actuals);
 }

@@ -1,42 +1,9 @@
 // Arrays made from their elements: comprehensions and literals.
 //
 // An element may itself be an array, whose lengths then become the result's inner lengths. Those must be known outside
-// the nest, so they are lifted out of it; one that really depends on the index makes the generate ragged, to be
-// checked as it runs.
+// the nest, so they are lifted out of it (lift.c); one that really depends on the index makes the generate ragged, to
+// be checked as it runs.
 #include "typecheck/elaborate/elaborator.h"
-
-typedef struct {
-    const Nest *nest;
-    Map seen;
-    Nodes movers; // each after those that it reads
-    bool is_stuck;
-} Lift;
-
-static void find_movers(Node *node, void *context) {
-    Lift *lift = context;
-    node = producer_of(node);
-    if (lift->is_stuck || is_outside(node, lift->nest->levels[0]) || map_get(&lift->seen, node)) return;
-    map_put(&lift->seen, node, node);
-    lift->is_stuck = node->op == OP_PARAM || node->effects;
-    each_input(node, find_movers, lift);
-    PUSH(lift->movers, node);
-}
-
-// `length` as a node outside the nest, or NULL. Only work that cannot fail is moved, as the nest may be empty.
-static Node *lift_length(Elaborator *e, const Nest *nest, Node *length) {
-    Builder *builder = e->at.builder;
-    const Region *first = nest->levels[0];
-    Node *zero = build_integer(builder, 0);
-    if (!is_outside(length, first)) length = build_difference(builder, length, zero);
-    // The check that keeps it from being negative stays inside, and does not run if the nest is empty.
-    if (builder->region->effects & EFFECT_FAILS) length = build_binary(builder, OP_DISTANCE, zero, length);
-
-    Lift lift = {.nest = nest};
-    find_movers(length, &lift);
-    if (lift.is_stuck) return NULL;
-    for (int i = 0; i < lift.movers.count; i++) node_move(lift.movers.items[i], first->parent);
-    return length;
-}
 
 typedef struct {
     Node *element;
@@ -108,11 +75,14 @@ Value collect(Elaborator *e, Nest *nest, Value element) {
     Values leaves = leaves_of(e, element, "an element of an array");
     Part *parts = NEW_ARRAY(Part, leaves.count);
     bool is_ragged = false;
+    Map lifted = {0};
     for (int i = 0; i < leaves.count; i++) {
         Node *node = parts[i].element = leaves.items[i].node;
         limit_rank(e, nest->depth + node->rank);
         for (int axis = 0; axis < node->rank; axis++) {
-            parts[i].inner[axis] = lift_length(e, nest, node->shape[axis]);
+            Node *known = map_get(&lifted, node->shape[axis]);
+            parts[i].inner[axis] = known ? known : lift_length(e, nest, node->shape[axis]);
+            if (leaves.count > 1) map_put(&lifted, node->shape[axis], parts[i].inner[axis]);
             is_ragged |= !parts[i].inner[axis];
         }
     }

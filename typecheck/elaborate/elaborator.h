@@ -24,6 +24,8 @@ typedef struct Builtin Builtin;
 typedef struct Elaborator Elaborator;
 typedef VECTOR(Value) Values;
 
+enum { FEW = 4 }; // a passing list of up to so many arguments or operands stays on the stack
+
 typedef enum {
     VALUE_POISONED,
     VALUE_NOTHING, // of a block with no value, or an argument that was left out
@@ -68,7 +70,7 @@ typedef struct {
 struct Frame {
     Frame *parent;
     int level;
-    Slot *slots;
+    Slot slots[];
 };
 
 typedef struct {
@@ -98,6 +100,7 @@ struct Elaborator {
     int demand_count;
     VECTOR(Assignment) undo; // earlier values of the vars assigned inside open branches and loops
     Map prelude, modules, tried;
+    Map subjects; // what messages call the value that a parameter's or a result's TypeSyntax is matched with
     Elaboration result;
 };
 
@@ -183,13 +186,21 @@ Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunct
 // Applies a scalar operation elementwise, after coercing the operands to `mixed`.
 Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands);
 
-// Gives `length`, once it has been checked to equal `other`. `message` shows them as {0} and {1}.
+// Gives the length that both have, once they have been checked to be equal. `message` shows them as {0} and {1}.
 Node *agree(Elaborator *e, Node *length, Node *other, const char *message);
+
+// `value`, behind the same test as `checked` is, if there is one.
+Node *guarded_by(Builder *builder, const Node *checked, Node *value);
 
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent);
 void enter_axes(Elaborator *e, Nest *nest, Node *const *extents, int count);
 Node *read_aligned(Elaborator *e, Node *array, const Nest *nest); // at the nest's last indices
 Value row_of(Elaborator *e, Value array, Node *index);
+
+// lift.c
+
+// The length of an element of the open `nest`, as a node outside it; NULL if it is known only inside.
+Node *lift_length(Elaborator *e, const Nest *nest, Node *length);
 
 // collect.c
 
@@ -214,6 +225,9 @@ Value range_array(Elaborator *e, Value from, Value to);
 // Whether gathering like terms in the end of a range or slice keeps its tainted reads, which in `n + w - w` it does
 // not.
 bool may_cancel(Node *end);
+
+// `length`, from which the ends' like terms were cancelled, made to read the start again.
+Node *reading_start(Builder *builder, Node *length, Node *start, Node *end);
 
 // operators.c
 
@@ -267,8 +281,14 @@ Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int 
 // functions.c
 
 Value make_closure(Elaborator *e, const FunctionSyntax *function);
-Value apply_function(Elaborator *e, Value closure, const Value *arguments); // one for each parameter
+Value apply_function(Elaborator *e, Value closure, Value *arguments); // one for each parameter; it may change them
 Value expand_function(Elaborator *e, Value closure, const Value *arguments);
+
+// An elementwise call, or one with `axis:`, has axes that the function never sees. These put the class of a parameter
+// or of the result, if there is one, on the whole array.
+Value demand_of_argument(Elaborator *e, const FunctionSyntax *function, int position, Value argument);
+Value demand_of_result(Elaborator *e, const FunctionSyntax *function, Value result);
+
 const char *function_name(const FunctionSyntax *function);
 Frame *frame_new(Frame *parent, int level, int slot_count);
 

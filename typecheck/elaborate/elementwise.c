@@ -16,12 +16,35 @@ static const char *fill_in(const char *message, const Node *first, const Node *s
     return text_string(&text);
 }
 
+// Of two equal lengths, one that reads whatever either does, so that no class depends on which was written first.
+static Node *common_length(Builder *builder, Node *first, Node *second) {
+    if (first == second || !second->is_tainted) return first;
+    if (!first->is_tainted) return second;
+    return build_stand_in(builder, first, build_binary(builder, OP_MIN, first, second));
+}
+
+Node *guarded_by(Builder *builder, const Node *checked, Node *value) {
+    if (checked->op != OP_CHECK) return value;
+    return build_check(builder, checked->failure, checked->operands[0], value, checked->operand_count - 2,
+                       checked->operands + 2);
+}
+
+// `value`, behind all the checks that `checked` is behind.
+static Node *in_place_of(Elaborator *e, Node *checked, Node *value) {
+    if (unchecked(checked) == value) return checked;
+    if (checked->op != OP_CHECK) return value;
+    take_step(e);
+    return guarded_by(e->at.builder, checked, in_place_of(e, checked->operands[1], value));
+}
+
 Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
     Builder *builder = e->at.builder;
     Node *first = unchecked(length), *second = unchecked(other);
-    if (known_equal(first, second)) return length;
-    if (is_constant(first) && is_constant(second)) FAIL(e, CODE_SHAPE, here(e), "%s", fill_in(message, first, second));
-    return build_check(builder, failure_here(e, "length", message), build_binary(builder, OP_EQ, first, second), length,
+    Node *common = in_place_of(e, length, common_length(builder, first, second));
+    if (known_equal(first, second)) return common;
+    if (is_constant(plain(first)) && is_constant(plain(second)))
+        FAIL(e, CODE_SHAPE, here(e), "%s", fill_in(message, plain(first), plain(second)));
+    return build_check(builder, failure_here(e, "length", message), build_binary(builder, OP_EQ, first, second), common,
                        2, (Node *[]){first, second});
 }
 
@@ -94,13 +117,15 @@ Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunct
 
     Nest nest = {0};
     enter_axes(e, &nest, extents, rank);
-    Value *elements = duplicate(operands, sizeof(Value) * (size_t)count);
+    Value room[FEW];
+    Values elements = STARTING_IN(room);
     for (int i = 0; i < count; i++) {
+        PUSH(elements, operands[i]);
         if (!is_array(operands[i])) continue;
-        elements[i].node = read_aligned(e, operands[i].node, &nest);
-        elements[i].is_broadcast = true;
+        LAST(elements).node = read_aligned(e, operands[i].node, &nest);
+        LAST(elements).is_broadcast = true;
     }
-    Value element = function(e, elements, context);
+    Value element = function(e, elements.items, context);
     Value result = collect(e, &nest, element);
     result.is_flexible = element.is_flexible;
     return result;

@@ -3,6 +3,7 @@
 
 // Calls can multiply the work without making nodes, so the work has a limit of its own.
 enum { MAX_STEPS = 4 * MAX_GRAPH_NODES, MAX_EVALUATION_DEPTH = 50000, DEPTH_OF_A_STEP = 256 };
+enum { STEPS_OF_A_REPORT = 16 };
 
 Span user_span(const Elaborator *e, Span span) { return span.source->is_prelude && here(e).source ? here(e) : span; }
 
@@ -14,20 +15,22 @@ Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ..
     const char *message = format_list(format, arguments);
     va_end(arguments);
 
+    e->steps += STEPS_OF_A_REPORT;
     Diagnostic *diagnostic = report(e->diagnostics, code, user_span(e, span), "%s", message);
     if (e->at.call.source && !span_equal(e->at.call, diagnostic->span))
         diagnostic_label(diagnostic, e->at.call, "in this call");
     return diagnostic;
 }
 
-void abandon(Elaborator *e) { longjmp(e->diagnostics->error_count > MAX_ERRORS ? e->halt : *e->at.recover, 1); }
+// Even past MAX_ERRORS the work goes on, as a later call may find an error in earlier text.
+void abandon(Elaborator *e) { longjmp(*e->at.recover, 1); }
 
 void unsupported(Elaborator *e, Span span, const char *what) {
     FAIL(e, CODE_TYPE, span, "%s is not supported yet", what);
 }
 
 void exceed(Elaborator *e, const char *message) {
-    complain(e, CODE_LIMIT, here(e), "%s", message);
+    if (!has_too_many_errors(e->diagnostics)) complain(e, CODE_LIMIT, here(e), "%s", message);
     longjmp(e->halt, 1);
 }
 

@@ -17,7 +17,8 @@ static Value evaluate_unary(Elaborator *e, const Expr *expr) {
 
 // A chain of operators may be far longer than anything may nest, so its left side is followed in a loop.
 static Value evaluate_binary(Elaborator *e, const Expr *expr) {
-    VECTOR(const Expr *) outer = {0};
+    const Expr *room[FEW];
+    VECTOR(const Expr *) outer = STARTING_IN(room);
     for (; expr->binary.left->kind == EXPR_BINARY; expr = expr->binary.left) PUSH(outer, expr);
 
     take_steps(e, outer.count);

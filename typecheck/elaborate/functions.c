@@ -7,8 +7,9 @@
 const char *function_name(const FunctionSyntax *function) { return function->name.text ? function->name.text : "fn"; }
 
 Frame *frame_new(Frame *parent, int level, int slot_count) {
-    Frame *frame = NEW(Frame);
-    *frame = (Frame){parent, level, NEW_ARRAY(Slot, slot_count)};
+    Frame *frame = allocate(sizeof(Frame) + sizeof(Slot) * (size_t)slot_count);
+    frame->parent = parent;
+    frame->level = level;
     return frame;
 }
 
@@ -23,7 +24,8 @@ static bool in_prelude(const FunctionSyntax *function) { return function->span.s
 // A type variable is the type that all its arguments mix to. The prelude's `Float` also takes integers as f64.
 static void bind_type_variable(Elaborator *e, const FunctionSyntax *function, int first, const Value *arguments) {
     const Name *variable = &function->parameters.items[first].type->element;
-    Values typed = {0};
+    Value room[FEW];
+    Values typed = STARTING_IN(room);
     take_steps(e, function->parameters.count - first);
     for (int i = first; i < function->parameters.count; i++) {
         const TypeSyntax *type = function->parameters.items[i].type;
@@ -38,34 +40,68 @@ static void bind_type_variable(Elaborator *e, const FunctionSyntax *function, in
     bind_symbol(e, variable->symbol, (Value){.kind = VALUE_TYPE, .span = here(e), .type = mixed.type});
 }
 
-static void bind_parameter(Elaborator *e, const FunctionSyntax *function, int position, Value *arguments) {
-    const Parameter *parameter = &function->parameters.items[position];
-    if (arguments[position].kind == VALUE_NOTHING) arguments[position] = evaluate(e, parameter->default_value);
-    Value value = arguments[position];
-    if (parameter->type) {
-        if (parameter->type->binds) bind_type_variable(e, function, position, arguments);
-        const char *name = format("parameter `%s` of `%s`", parameter->name.text, function_name(function));
-        value = match_type(e, parameter->type, value, (Subject){name, FB_RUN_FAILED});
+// `parameter` is NULL for the result. A function may be expanded a million times, so the words are put together once.
+static Subject subject_of(Elaborator *e, const FunctionSyntax *function, const Parameter *parameter) {
+    const TypeSyntax *type = parameter ? parameter->type : function->result_type;
+    const char *name = map_get(&e->subjects, type);
+    if (!name) {
+        name = parameter ? format("parameter `%s` of `%s`", parameter->name.text, function_name(function))
+                         : format("the result of `%s`", function_name(function));
+        map_put(&e->subjects, type, (void *)name);
+    }
+    return (Subject){name, FB_RUN_FAILED};
+}
+
+static Value name_argument(Elaborator *e, const Parameter *parameter, Value value) {
+    if (value.kind == VALUE_DATA && !value.node->is_tainted && !parameter->class) {
+        take_step(e); // it would get no name node
+        return value;
     }
     Binding binding = {.kind = BINDING_PARAMETER, .name = parameter->name.text, .class = parameter->class};
     binding.name_span = binding.statement = parameter->name.span;
     binding.demand = value.span;
-    bind_symbol(e, parameter->name.symbol, apply_binding(e, new_binding(e, binding), value));
+    return apply_binding(e, new_binding(e, binding), value);
+}
+
+Value demand_of_argument(Elaborator *e, const FunctionSyntax *function, int position, Value argument) {
+    const Parameter *parameter = &function->parameters.items[position];
+    return parameter->class && is_array(argument) ? name_argument(e, parameter, argument) : argument;
+}
+
+Value demand_of_result(Elaborator *e, const FunctionSyntax *function, Value result) {
+    if (!function->result_class) return result;
+    Binding binding = {.kind = BINDING_RESULT, .name = function_name(function), .class = function->result_class};
+    binding.name_span = function->name.text ? function->name.span : function->span;
+    binding.demand = binding.statement = function->result_span;
+    return apply_binding(e, new_binding(e, binding), result);
+}
+
+static void bind_parameter(Elaborator *e, const FunctionSyntax *function, int position, Value *arguments) {
+    const Parameter *parameter = &function->parameters.items[position];
+    const TypeSyntax *type = parameter->type;
+    if (arguments[position].kind == VALUE_NOTHING) arguments[position] = evaluate(e, parameter->default_value);
+    Value value = arguments[position];
+    if (type) {
+        if (type->binds) bind_type_variable(e, function, position, arguments);
+        value = match_type(e, type, value, subject_of(e, function, parameter));
+    }
+    value = name_argument(e, parameter, value);
+    bind_symbol(e, parameter->name.symbol, value);
+
+    // The lengths that the type names are those with the class on them.
+    for (int axis = 0; type && parameter->class && axis < type->lengths.count; axis++)
+        if (type->lengths.items[axis].binds) bind_length(e, &type->lengths.items[axis], value.node->shape[axis]);
 }
 
 static Value finish_result(Elaborator *e, const FunctionSyntax *function, Value value) {
     if (function->result_type) {
-        Subject subject = {format("the result of `%s`", function_name(function)), FB_RUN_FAILED};
+        Subject subject = subject_of(e, function, NULL);
         Values leaves = leaves_of(e, value, subject.name);
         for (int i = 0; i < leaves.count; i++)
             leaves.items[i] = match_type(e, function->result_type, leaves.items[i], subject);
         value = with_leaves(e, value, leaves.items);
     }
-    if (!function->result_class) return value;
-    Binding binding = {.kind = BINDING_RESULT, .name = function_name(function), .class = function->result_class};
-    binding.name_span = function->name.text ? function->name.span : function->span;
-    binding.demand = binding.statement = function->result_span;
-    return apply_binding(e, new_binding(e, binding), value);
+    return demand_of_result(e, function, value);
 }
 
 Value expand_function(Elaborator *e, Value closure, const Value *arguments) {
@@ -76,8 +112,10 @@ Value expand_function(Elaborator *e, Value closure, const Value *arguments) {
     e->at.frame = frame_new(closure.frame, function->level, function->slot_count);
     e->at.library_call = in_prelude(function) ? user_name(e, function_name(function)) : NULL;
 
-    Value *bound = duplicate(arguments, sizeof(Value) * (size_t)function->parameters.count);
-    for (int i = 0; i < function->parameters.count; i++) bind_parameter(e, function, i, bound);
+    Value room[FEW];
+    Values bound = STARTING_IN(room);
+    for (int i = 0; i < function->parameters.count; i++) PUSH(bound, arguments[i]);
+    for (int i = 0; i < bound.count; i++) bind_parameter(e, function, i, bound.items);
     if (!in_prelude(function) && !span_equal(here(e), function->span)) e->at.call = here(e);
     Value result = finish_result(e, function, evaluate(e, function->body));
     e->at = outer;
@@ -149,7 +187,7 @@ static Value apply_to_elements(Elaborator *e, const Value *elements, const void 
     return (in_prelude(closure->function) ? call_scalar_prelude : expand_function)(e, *closure, elements);
 }
 
-Value apply_function(Elaborator *e, Value closure, const Value *arguments) {
+Value apply_function(Elaborator *e, Value closure, Value *arguments) {
     const FunctionSyntax *function = closure.function;
     bool takes_scalars = function->parameters.count > 0;
     for (int i = 0; takes_scalars && i < function->parameters.count; i++) {
@@ -157,5 +195,12 @@ Value apply_function(Elaborator *e, Value closure, const Value *arguments) {
         takes_scalars = type && type->lengths.count == 0;
     }
     if (!takes_scalars) return expand_function(e, closure, arguments);
-    return map_elements(e, arguments, function->parameters.count, apply_to_elements, &closure);
+
+    bool has_array = false;
+    for (int i = 0; i < function->parameters.count; i++) {
+        has_array |= is_array(arguments[i]);
+        arguments[i] = demand_of_argument(e, function, i, arguments[i]);
+    }
+    Value result = map_elements(e, arguments, function->parameters.count, apply_to_elements, &closure);
+    return has_array ? demand_of_result(e, function, result) : result;
 }

@@ -42,8 +42,9 @@ static Written evaluate_written(Elaborator *e, const Expr *expr) {
     return (Written){value, from_end};
 }
 
-static const Subscripted *evaluate_subscripts(Elaborator *e, const Expr *expr) {
-    Subscripted *list = NEW_ARRAY(Subscripted, expr->index.subscripts.count);
+static const Subscripted *evaluate_subscripts(Elaborator *e, const Expr *expr, Subscripted room[FEW]) {
+    Subscripted *list =
+        expr->index.subscripts.count <= FEW ? room : NEW_ARRAY(Subscripted, expr->index.subscripts.count);
     for (int i = 0; i < expr->index.subscripts.count; i++) {
         const Subscript *subscript = &expr->index.subscripts.items[i];
         list[i].span = user_span(e, subscript->span);
@@ -65,14 +66,18 @@ static Node *shown(Written written, Node *position) {
     return written.value.kind == VALUE_NOTHING ? position : written.value.node;
 }
 
+#define OUT_OF(axis) "index {0} is out of range for axis " #axis ", of length {1}"
+static const char *const OUT_OF_AXIS[] = {OUT_OF(0), OUT_OF(1), OUT_OF(2), OUT_OF(3),
+                                          OUT_OF(4), OUT_OF(5), OUT_OF(6), OUT_OF(7)};
+_Static_assert(COUNT_OF(OUT_OF_AXIS) == FB_MAX_RANK, "each axis has a message");
+
 static Node *check_index(Elaborator *e, const Node *array, int axis, Node *index, Node *as_written) {
     Builder *builder = e->at.builder;
     Node *length = array->shape[axis];
     Node *ok = build_binary(builder, OP_AND, build_binary(builder, OP_LE, build_integer(builder, 0), index),
                             build_binary(builder, OP_LT, index, length));
     if (is_integer(ok, 1)) return index;
-    const char *message = array->rank == 1 ? "index {0} is out of range for length {1}"
-                                           : format("index {0} is out of range for axis %d, of length {1}", axis);
+    const char *message = array->rank == 1 ? "index {0} is out of range for length {1}" : OUT_OF_AXIS[axis];
     return build_check(builder, failure_here(e, "index", message), ok, index, 2, (Node *[]){as_written, length});
 }
 
@@ -84,7 +89,8 @@ static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted 
     Node *step = position_of(e, (Written){subscript->step.value, false}, length, one, "the step of a slice");
 
     bool cancels = start != zero && may_cancel(stop);
-    Node *count = cancels ? build_difference(builder, stop, start) : build_binary(builder, OP_SUB, stop, start);
+    Node *count = cancels ? reading_start(builder, build_difference(builder, stop, start), start, stop)
+                          : build_binary(builder, OP_SUB, stop, start);
     if (step != one) {
         Node *last = build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, count, one), step);
         count = build_check(builder, failure_here(e, "index", "the step of a slice must be positive, but is {0}"),
@@ -175,7 +181,8 @@ static Value read_selection(Elaborator *e, const Selection *selection) {
 
 Value evaluate_index(Elaborator *e, const Expr *expr) {
     Value array = evaluate(e, expr->index.array);
-    Selection selection = select_from(e, array, evaluate_subscripts(e, expr), expr->index.subscripts.count);
+    Subscripted room[FEW];
+    Selection selection = select_from(e, array, evaluate_subscripts(e, expr, room), expr->index.subscripts.count);
     Value value = read_selection(e, &selection);
     value.is_flexible = array.is_flexible;
     return value;
@@ -205,7 +212,8 @@ static Node *write_selection(Elaborator *e, Selection *selection, Value value) {
 void execute_update(Elaborator *e, const Statement *statement) {
     const Expr *target = statement->update.target;
     const Symbol *symbol = target->index.array->name.symbol;
-    const Subscripted *subscripts = evaluate_subscripts(e, target);
+    Subscripted room[FEW];
+    const Subscripted *subscripts = evaluate_subscripts(e, target, room);
     Value value = evaluate(e, statement->update.value);
     if (!is_assignable(e, symbol)) return;
 

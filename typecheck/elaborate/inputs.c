@@ -35,7 +35,7 @@ void execute_input(Elaborator *e, const Statement *statement) {
     Graph *graph = e->at.builder->graph;
     bool has_default = statement->input.default_value != NULL;
     Input input = {statement, graph->inputs.count, format("input `%s`", name->text)};
-    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default});
+    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default, NULL});
 
     Value value = has_default
                       ? branch(e, build_input_given(e->at.builder, input.position), given_value, default_value, &input)

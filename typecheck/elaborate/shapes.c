@@ -83,13 +83,6 @@ static Value rearrange(Elaborator *e, Node *array, Node *const *extents, int ran
     return data(e, nest_generate(builder, &nest, build_index(builder, array, indices)));
 }
 
-// `value`, behind the same test as `checked` is, if there is one.
-static Node *guarded_by(Builder *builder, const Node *checked, Node *value) {
-    if (checked->op != OP_CHECK) return value;
-    return build_check(builder, checked->failure, checked->operands[0], value, checked->operand_count - 2,
-                       checked->operands + 2);
-}
-
 BUILTIN(builtin_reshape) {
     Builder *builder = e->at.builder;
     Node *array = array_argument(e, builtin, arguments[0]);

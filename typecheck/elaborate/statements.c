@@ -129,7 +129,7 @@ static void execute_output(Elaborator *e, const Statement *statement) {
         binding.name_span = name->span;
         binding.demand = statement->class && !is_required ? statement->class_span : name->span;
         binding.statement = statement->span;
-        PUSH(graph->outputs, (FbOutput){name->text, node->type, node->rank, FB_CLASS_NONE});
+        PUSH(graph->outputs, (FbOutput){.name = name->text, .type = node->type, .rank = node->rank});
         PUSH(graph->top->results, apply_binding(e, new_binding(e, binding), value).node);
     }
 }

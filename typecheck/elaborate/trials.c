@@ -66,7 +66,7 @@ static void output_all(Elaborator *e, const Binding *binding, Value value) {
         output_all(e, binding, value.parts.items[i]);
     if (value.kind != VALUE_DATA) return;
     Graph *graph = e->at.builder->graph;
-    PUSH(graph->outputs, (FbOutput){binding->name, value.node->type, value.node->rank, FB_CLASS_NONE});
+    PUSH(graph->outputs, (FbOutput){.name = binding->name, .type = value.node->type, .rank = value.node->rank});
     PUSH(graph->top->results, apply_binding(e, binding, value).node);
 }
 

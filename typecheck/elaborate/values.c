@@ -89,7 +89,8 @@ static void gather_leaves(Elaborator *e, Value value, const char *what, Values *
 }
 
 Values leaves_of(Elaborator *e, Value value, const char *what) {
-    Values leaves = {0};
+    int capacity = value.kind == VALUE_TUPLE ? value.parts.count : 1;
+    Values leaves = {NEW_ARRAY(Value, capacity), 0, capacity};
     gather_leaves(e, value, what, &leaves);
     return leaves;
 }

@@ -1,7 +1,7 @@
 // Ranges, and what `for` and `in` walk. A range that is walked is a start and a count, and never an array.
 //
 // The length of `i..i + 3` must not depend on i, or a comprehension of such windows would be ragged. So what the two
-// ends share is cancelled. That hides nothing from the class checker, as the elements still read the start.
+// ends share is cancelled. The class checker uses no algebra, so for it the length still reads them.
 #include "typecheck/elaborate/elaborator.h"
 
 enum { SUMMAND_STEPS = 48, MAX_FACTOR = 1024 };
@@ -19,6 +19,10 @@ bool may_cancel(Node *end) {
     Affine form = {0};
     int steps = SUMMAND_STEPS;
     return affine_add(&form, end, 1, AFFINE_WRAPPING) && keeps_reads(&form, end, &steps);
+}
+
+Node *reading_start(Builder *builder, Node *length, Node *start, Node *end) {
+    return start->is_tainted ? build_stand_in(builder, length, build_binary(builder, OP_SUB, end, start)) : length;
 }
 
 static bool is_within(int64_t low, int64_t high, int64_t limit) { return -limit <= low && high <= limit; }
@@ -39,8 +43,10 @@ static Node *range_length(Builder *builder, Node *start, Node *end) {
     bool is_safe = affine_add(&from, start, 1, AFFINE_WRAPPING) && affine_add(&to, end, 1, AFFINE_WRAPPING) &&
                    is_moderate(&from) && is_moderate(&to) && may_cancel(end);
     Affine gap = to;
-    if (is_safe && affine_add(&gap, start, -1, AFFINE_WRAPPING) && gap.count < to.count)
-        return build_binary(builder, OP_DISTANCE, build_integer(builder, 0), affine_build(builder, &gap));
+    if (is_safe && affine_add(&gap, start, -1, AFFINE_WRAPPING) && gap.count < to.count) {
+        Node *length = build_binary(builder, OP_DISTANCE, build_integer(builder, 0), affine_build(builder, &gap));
+        return reading_start(builder, length, start, end);
+    }
     return build_binary(builder, OP_DISTANCE, start, end);
 }
 

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { MOST_CANDIDATES = 20000 };
+
 static void add_to_library(Map *table, SymbolKind kind, const char *name, int slot) {
     Symbol *symbol = NEW(Symbol);
     *symbol = (Symbol){.kind = kind, .name = intern(name, strlen(name)), .slot = slot};
@@ -95,7 +97,7 @@ Symbol *scope_find_type(const Scope *scope, const char *name) {
 }
 
 static void add_exports(Words *words, const Scope *scope) {
-    for (int i = 0; i < scope->bindings.count; i++)
+    for (int i = 0; i < scope->bindings.count && i < MOST_CANDIDATES; i++)
         if (is_exported(scope->bindings.items[i]->symbol)) PUSH(*words, scope->bindings.items[i]->symbol->name);
 }
 
@@ -108,8 +110,10 @@ static void add_types(Words *words) {
 Words scope_visible_names(const Scope *scope) {
     const Library *library = scope->library;
     Words words = {0};
-    for (int i = scope->bindings.count - 1; i >= 0; i--) PUSH(words, scope->bindings.items[i]->symbol->name);
-    for (int i = 0; i < scope->imports.count; i++) add_exports(&words, scope->imports.items[i]);
+    for (int i = scope->bindings.count - 1; i >= 0 && words.count < MOST_CANDIDATES; i--)
+        PUSH(words, scope->bindings.items[i]->symbol->name);
+    for (int i = 0; i < scope->imports.count && words.count < 2 * MOST_CANDIDATES; i++)
+        add_exports(&words, scope->imports.items[i]);
     if (library->prelude) add_exports(&words, library->prelude);
     for (int i = 0; i < library->builtin_names.count; i++) {
         const char *name = library->builtin_names.names[i];
@@ -121,7 +125,7 @@ Words scope_visible_names(const Scope *scope) {
 
 Words scope_visible_types(const Scope *scope) {
     Words words = {0};
-    for (int i = scope->bindings.count - 1; i >= 0; i--) {
+    for (int i = scope->bindings.count - 1; i >= 0 && scope->bindings.items[i]->depth > 0; i--) {
         const Symbol *symbol = scope->bindings.items[i]->symbol;
         if (symbol->kind == SYMBOL_TYPE_VARIABLE) PUSH(words, symbol->name);
     }

@@ -69,7 +69,7 @@ Symbol *scope_find(const Scope *scope, const char *name);
 Symbol *scope_find_type(const Scope *scope, const char *name); // a type or a type variable, even under a value
 Symbol *scope_export(const Scope *scope, const char *name);    // what an importer would get
 
-// Innermost first.
+// Candidates for a suggestion, innermost first. Of a huge program they are only the nearest names, and the library's.
 Words scope_visible_names(const Scope *scope);
 Words scope_visible_types(const Scope *scope);
 

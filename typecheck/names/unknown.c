@@ -1,6 +1,6 @@
 // Finds out why a name is unknown: it is declared further down, or by the very statement that reads it, or an imported
 // file keeps it to itself, or it is misspelt. Each search takes time in proportion to the program, which is affordable
-// because none is made once errors are being dropped.
+// because none is made for an error that would be dropped.
 #include "typecheck/names/unknown.h"
 
 #include "support/text.h"
@@ -93,7 +93,7 @@ static const char *translate_type(const char *word) {
 }
 
 void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
-    if (has_too_many_errors(scope->diagnostics) || map_get(&scope->reported, name.text)) return;
+    if (!is_worth_reporting(scope->diagnostics, name.span) || map_get(&scope->reported, name.text)) return;
     map_put(&scope->reported, name.text, scope);
 
     for (int i = scope->progress.count - 1; i >= 0; i--)
@@ -119,7 +119,7 @@ void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
 static bool is_unsupported_type(const char *word) { return strcmp(word, "labels") == 0 || strcmp(word, "date") == 0; }
 
 void report_unknown_type(Scope *scope, Name name) {
-    if (has_too_many_errors(scope->diagnostics)) return;
+    if (!is_worth_reporting(scope->diagnostics, name.span)) return;
     if (is_unsupported_type(name.text)) {
         report(scope->diagnostics, CODE_NAME, name.span, "the type `%s` is not supported yet", name.text);
         return;
