@@ -1,0 +1,167 @@
+// Takes a program through the same steps as `run`, and digests what goes into each. A failure keeps the digests so far,
+// since they tell why a program that once ran no longer does.
+#include "driver/golden/capture.h"
+
+#include "driver/golden/escape.h"
+#include "frontend/fingerprint.h"
+#include "frontend/parse.h"
+#include "ir/sites.h"
+#include "support/map.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static bool refuse_stream(const char *what, FbError *error) {
+    fb_error(error, FB_USAGE, "%s cannot be recorded, since `test` could not read it again", what);
+    return fb_error_note(error, "help: save it to a file, and name that");
+}
+
+// Even if the shell has put a file there, a descriptor will be something else next time.
+static bool admit_file(Capture *capture, const char *path) {
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0)
+        return refuse_stream("standard input", &capture->error);
+    struct stat status;
+    bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    if (is_stream || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/")) {
+        return refuse_stream(format("the pipe or device %s", escape_name(path)), &capture->error);
+    }
+    PUSH(capture->files, path);
+    return true;
+}
+
+// Only the binder can say where an argument's path is, and by then it would have waited for the terminal.
+static bool refuse_standard_input(const Paths *words, FbError *error) {
+    for (int i = 1; i < words->count; i++) {
+        const char *word = words->items[i], *mark = word + strcspn(word, "=/:");
+        const char *value = *mark == '=' ? mark + 1 : word;
+        if (strcmp(value, "-") == 0 || starts_with(value, "-:")) return refuse_stream("standard input", error);
+    }
+    return true;
+}
+
+static void list_imports(Capture *capture, const Module *module, Map *seen) {
+    for (int i = 0; i < module->statements.count; i++) {
+        const Statement *statement = module->statements.items[i];
+        if (statement->kind != STATEMENT_IMPORT || map_get(seen, statement->import.module)) continue;
+        map_put(seen, statement->import.module, statement->import.module);
+        PUSH(capture->files, statement->import.module->source->path);
+        list_imports(capture, statement->import.module, seen);
+    }
+}
+
+// NULL if it cannot be read. Syntax errors are left for the check to report.
+static const Source *read_program(Capture *capture, const char *path) {
+    if (!admit_file(capture, path)) return NULL;
+    const Source *source = source_read(path);
+    if (!source) {
+        const char *cause = strerror(errno);
+        fb_error(&capture->error, FB_USAGE, "cannot read %s: %s", escape_name(path), cause);
+        return NULL;
+    }
+    const Module *module = parse(&(Diagnostics){0}, source);
+    if (!module) return source;
+    list_imports(capture, module, &(Map){0});
+    const char *text = fingerprint(module);
+    if (fb_digest(&(FbBytes){text, strlen(text)}, 1, &capture->record.program_digest)) return source;
+    fb_error_no_memory(&capture->error);
+    return NULL;
+}
+
+// The binder stops at its first fault and says it only in words, so each source is tried by itself.
+static void find_unfit_sources(Capture *capture, const FbProgram *program) {
+    for (int i = 0; i < program->input_count; i++) {
+        if (!program->inputs[i].source) continue;
+        FbProgram alone = {.path = program->path, .inputs = &program->inputs[i], .input_count = 1};
+        FbError error;
+        FbInputs *inputs = fb_inputs_bind(&alone, 0, NULL, &error);
+        if (!inputs) PUSH(capture->unfit_sources, intern(alone.inputs->name, strlen(alone.inputs->name)));
+        fb_inputs_free(inputs);
+    }
+}
+
+// With or without a column, any start of the path that ends at a colon may be the file.
+static void list_source_file(Capture *capture, const char *path) {
+    PUSH(capture->files, path);
+    for (const char *colon = strchr(path, ':'); colon; colon = strchr(colon + 1, ':')) {
+        PUSH(capture->files, format("%.*s", (int)(colon - path), path));
+    }
+}
+
+static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words) {
+    FbProgram program = describe_program(graph, &(Sites){0});
+    for (int i = 0; i < program.input_count; i++) {
+        if (program.inputs[i].source) list_source_file(capture, program.inputs[i].source->path);
+    }
+    capture->inputs = fb_inputs_bind(&program, words->count - 1, words->items + 1, &capture->error);
+    if (!capture->inputs) {
+        find_unfit_sources(capture, &program);
+        return false;
+    }
+    for (int i = 1; i < words->count; i++) {
+        FbPathPart part = fb_inputs_path(capture->inputs, i - 1);
+        if (part.length == 0) continue;
+        if (!admit_file(capture, format("%.*s", (int)part.length, words->items[i] + part.start))) return false;
+    }
+    for (int i = 0; i < program.input_count; i++) {
+        const FbInput *declared = &program.inputs[i];
+        const FbArray *array = &fb_inputs_arrays(capture->inputs)[i];
+        RecordInput input = {.name = intern(declared->name, strlen(declared->name)),
+                             .is_source = declared->source != NULL,
+                             .is_default = !array->data,
+                             .shape = *array};
+        input.shape.data = NULL;
+        if (array->data && !record_digest_array(array, &input.digest, &capture->error)) return false;
+        PUSH(capture->record.inputs, input);
+    }
+    return true;
+}
+
+static void keep_outputs(Capture *capture) {
+    const FbProgram *program = &capture->loaded.program;
+    for (int i = 0; i < program->output_count; i++) {
+        const FbOutput *declared = &program->outputs[i];
+        RecordOutput output = {.name = intern(declared->name, strlen(declared->name)), .array.type = declared->type};
+        if (declared->grounding != FB_READS_THE_MOMENT) {
+            output.class = declared->class;
+            output.array = fb_run_outputs(capture->run)[i];
+        }
+        PUSH(capture->record.outputs, output);
+    }
+}
+
+bool capture_run(Capture *capture, const Paths *words, FbClass required, const Options *schedule) {
+    *capture = (Capture){.step = STEP_READ, .record.required = required};
+    FbError *error = &capture->error;
+    const Source *source = refuse_standard_input(words, error) ? read_program(capture, words->items[0]) : NULL;
+    if (!source) return false;
+
+    capture->step = STEP_CHECK;
+    const Graph *graph = pipeline_check(&capture->diagnostics, source, required);
+    error->status = diagnostics_status(&capture->diagnostics);
+    if (!graph) return false;
+
+    capture->step = STEP_BIND;
+    if (!bind_inputs(capture, graph, words)) return false;
+
+    capture->step = STEP_LOAD;
+    if (!pipeline_load(&capture->loaded, graph, schedule->backend, error)) return false;
+    capture->run = fb_run_new(&capture->loaded.program, &schedule->run, error);
+    if (!capture->run) return false;
+
+    capture->step = STEP_RUN;
+    if (!fb_run_execute(capture->run, fb_inputs_arrays(capture->inputs), error)) return false;
+
+    capture->step = STEP_DONE;
+    keep_outputs(capture);
+    return true;
+}
+
+void capture_release(Capture *capture) {
+    fb_run_free(capture->run);
+    fb_inputs_free(capture->inputs);
+    pipeline_unload(&capture->loaded);
+}
