@@ -2,16 +2,38 @@
 // so that a mistake in them is reported without waiting for the compiler.
 #include "driver/job.h"
 
+#include "codegen/machine.h"
 #include "driver/command.h"
 #include "ir/sites.h"
 
-static bool prepare(Job *job, const Graph *graph, FbError *error) {
+bool job_bind(Job *job, const Graph *checked, FbError *error) {
     const Options *options = job->options;
-    FbProgram interface = describe_program(graph, &(Sites){0});
+    FbProgram interface = describe_program(checked, &(Sites){0});
     job->inputs = fb_inputs_bind(&interface, options->words.count - 1, options->words.items + 1, error);
-    if (!job->inputs || !pipeline_load(&job->loaded, graph, options->backend, error)) return false;
-    job->run = fb_run_new(&job->loaded.program, &options->run, error);
+    return job->inputs != NULL;
+}
+
+static void unload(Job *job) {
+    fb_run_free(job->run);
+    job->run = NULL;
+    pipeline_unload(&job->loaded);
+}
+
+bool job_load(Job *job, const Graph *checked, Backend backend, FbError *error) {
+    unload(job);
+    return pipeline_load(&job->loaded, checked, backend, error);
+}
+
+bool job_start(Job *job, const FbOptions *options, FbError *error) {
+    fb_run_free(job->run);
+    job->run = fb_run_new(&job->loaded.program, options, error);
     return job->run != NULL;
+}
+
+void job_free(Job *job) {
+    unload(job);
+    fb_inputs_free(job->inputs);
+    job->inputs = NULL;
 }
 
 FbStatus job_perform(const Options *options, bool (*use)(Job *job, FbError *error)) {
@@ -21,18 +43,25 @@ FbStatus job_perform(const Options *options, bool (*use)(Job *job, FbError *erro
 
     Job job = {.options = options};
     FbError error;
-    if (!prepare(&job, graph, &error) || !use(&job, &error)) status = command_fail(&error);
-    fb_run_free(job.run);
-    fb_inputs_free(job.inputs);
-    pipeline_unload(&job.loaded);
+    bool is_ready = job_bind(&job, graph, &error) && job_load(&job, graph, options->backend, &error) &&
+                    job_start(&job, &options->run, &error);
+    if (!is_ready || !use(&job, &error)) status = command_fail(&error);
+    job_free(&job);
     return status;
 }
 
 bool job_execute(Job *job, FbError *error) { return fb_run_execute(job->run, fb_inputs_arrays(job->inputs), error); }
 
+FbReport job_report(const Job *job) {
+    FbReport report = fb_run_report(job->run);
+    report.backend = backend_name(job->loaded.machine ? BACKEND_CPU : BACKEND_REF);
+    return report;
+}
+
+const char *job_processor(const Job *job) { return job->loaded.machine ? job->loaded.machine->cpu : NULL; }
+
 bool job_write_report(const Job *job, FbError *error) {
     if (!job->options->run.report) return true;
-    FbReport report = fb_run_report(job->run);
-    report.backend = backend_name(job->options->backend.kind);
+    FbReport report = job_report(job);
     return fb_report_write(&report, job->options->run.report, error);
 }

@@ -17,7 +17,7 @@ typedef struct {
 // Elements are given as in runtime/bits.h: in the low bytes, zero-extended.
 Ulps ulps_between(FbType type, uint64_t a, uint64_t b);
 
-// An element's place in the order of its type, so that a distance is a difference of places. Not for a NaN.
+// An element's place in the order of its type, so that a distance is a difference of places. A NaN's means nothing.
 uint64_t ulps_place(FbType type, uint64_t bits);
 
 Ulps ulps_max(Ulps a, Ulps b);

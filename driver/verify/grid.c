@@ -1,0 +1,146 @@
+// Lays out the grid. Each back end has a table with a row for each worker count, and a column for each grain (on `cpu`,
+// once for each processor) or each count of lanes (on `ref`). A small input runs every cell. A large one runs a
+// diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose.
+//
+// Nothing here depends on timing, so the same command on the same machine always tries the same schedules.
+#include "driver/verify/grid.h"
+
+#include "codegen/machine.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Odd counts leave tasks of unequal lengths, and eight workers are more than a short array has shares.
+static const int64_t WORKERS[] = {1, 2, 3, 8};
+static const int64_t GRAINS[] = {0, 1, 7};
+static const int64_t LANES[] = {1, 2, 4, 8};
+
+#if defined(__x86_64__)
+static const char *const PROCESSORS[] = {"native", "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+#else
+static const char *const PROCESSORS[] = {"native"};
+#endif
+
+typedef struct {
+    VECTOR(int64_t) values;
+    int chosen; // the position of the user's value, or -1
+} Axis;
+
+// `chosen` is 0 if the user gave none.
+static Axis axis_of(const int64_t *usual, int count, int64_t chosen) {
+    Axis axis = {.chosen = -1};
+    for (int i = 0; i < count; i++) {
+        if (chosen && usual[i] == chosen) axis.chosen = i;
+        PUSH(axis.values, usual[i]);
+    }
+    if (chosen && axis.chosen < 0) {
+        axis.chosen = count;
+        PUSH(axis.values, chosen);
+    }
+    return axis;
+}
+
+static bool is_kept(const Grid *grid, const Axis *rows, int row, const Axis *columns, int column) {
+    return !grid->is_thinned || row == rows->chosen || column == columns->chosen ||
+           row % columns->values.count == column;
+}
+
+static void add_reference(Grid *grid, const Options *options) {
+    Axis workers = axis_of(WORKERS, COUNT_OF(WORKERS), options->run.workers);
+    Axis lanes = axis_of(LANES, COUNT_OF(LANES), options->backend.lanes);
+    for (int column = 0; column < lanes.values.count; column++) {
+        Backend backend = {.kind = BACKEND_REF, .lanes = (int)lanes.values.items[column]};
+        for (int row = 0; row < workers.values.count; row++) {
+            if (!is_kept(grid, &workers, row, &lanes, column)) continue;
+            PUSH(grid->schedules, (Schedule){.backend = backend, .workers = (int)workers.values.items[row]});
+        }
+    }
+}
+
+// Adds nothing if an earlier name stood for the same processor.
+static bool add_processor(Grid *grid, const char *name, const FbOptions *run, const char **reason) {
+    Machine *machine = machine_new(name, true, reason);
+    if (!machine) return false;
+    const char *processor = machine->cpu;
+    machine_free(machine);
+    for (int i = 0; i < grid->schedules.count; i++) {
+        const char *earlier = grid->schedules.items[i].processor;
+        if (earlier && strcmp(earlier, processor) == 0) return true;
+    }
+
+    Schedule schedule = {.backend = {.kind = BACKEND_CPU, .cpu = strcmp(name, "native") == 0 ? NULL : name},
+                         .processor = processor};
+    Axis workers = axis_of(WORKERS, COUNT_OF(WORKERS), run->workers);
+    Axis grains = axis_of(GRAINS, COUNT_OF(GRAINS), run->grain);
+    for (int row = 0; row < workers.values.count; row++) {
+        for (int column = 0; column < grains.values.count; column++) {
+            schedule.workers = (int)workers.values.items[row];
+            schedule.grain = grains.values.items[column];
+            // One worker has one task, whatever the grain.
+            if (schedule.workers == 1 && schedule.grain != 0) continue;
+            if (is_kept(grid, &workers, row, &grains, column)) PUSH(grid->schedules, schedule);
+        }
+    }
+    return true;
+}
+
+static bool add_compiled(Grid *grid, const Options *options, FbError *error) {
+    // The count that a plain `run` would take is always tried.
+    FbOptions run = options->run;
+    if (!fb_options_finish(&run, error)) return false;
+
+    const char *reason = NULL;
+    for (int i = 0; i < COUNT_OF(PROCESSORS); i++) {
+        if (add_processor(grid, PROCESSORS[i], &run, &reason)) continue;
+        if (i == 0) return fb_error(error, FB_USAGE, "the cpu back end cannot run: %s", reason);
+        static const char option[] = "--cpu: ";
+        if (strncmp(reason, option, strlen(option)) == 0) reason += strlen(option);
+        PUSH(grid->skipped, (Skipped){PROCESSORS[i], reason});
+    }
+    if (!options->backend.cpu || add_processor(grid, options->backend.cpu, &run, &reason)) return true;
+    return fb_error(error, FB_USAGE, "%s", reason);
+}
+
+// An option that changed nothing would leave its user believing that its value had been tried.
+static bool check_used(const Options *options, const char *option, BackendKind kind, FbError *error) {
+    bool is_used = options->backends.count == 0;
+    for (int i = 0; i < options->backends.count; i++) is_used |= options->backends.items[i] == kind;
+    return is_used || fb_error(error, FB_USAGE, "%s needs `%s` among --backends", option, backend_name(kind));
+}
+
+bool grid_plan(Grid *grid, const Options *options, int64_t input_elements, FbError *error) {
+    *grid = (Grid){.is_thinned = input_elements > GRID_LARGE_INPUT};
+    if (options->backend.cpu && !check_used(options, "--cpu", BACKEND_CPU, error)) return false;
+    if (options->run.grain && !check_used(options, "--grain", BACKEND_CPU, error)) return false;
+    if (options->backend.lanes && !check_used(options, "--lanes", BACKEND_REF, error)) return false;
+
+    static const BackendKind usual[] = {BACKEND_CPU, BACKEND_REF};
+    const BackendKind *kinds = options->backends.count ? options->backends.items : usual;
+    int count = options->backends.count ? options->backends.count : COUNT_OF(usual);
+    for (int i = 0; i < count; i++) {
+        switch (kinds[i]) {
+        case BACKEND_REF: add_reference(grid, options); break;
+        case BACKEND_CPU:
+            if (!add_compiled(grid, options, error)) return false;
+            break;
+        }
+    }
+    return true;
+}
+
+bool schedules_share_code(const Schedule *a, const Schedule *b) {
+    return a->backend.kind == b->backend.kind && a->processor == b->processor && a->backend.lanes == b->backend.lanes;
+}
+
+const char *schedule_flags(const Schedule *schedule, FbClass required) {
+    Text text = {0};
+    // A demand chooses orders, so the same schedule without it may give other bits.
+    if (required != FB_CLASS_NONE) text_print(&text, "--require %s ", fb_class_name(required));
+    text_print(&text, "--backend %s", backend_name(schedule->backend.kind));
+    if (schedule->backend.cpu) text_print(&text, " --cpu %s", schedule->backend.cpu);
+    text_print(&text, " --workers %d", schedule->workers);
+    if (schedule->grain) text_print(&text, " --grain %" PRId64, schedule->grain);
+    if (schedule->backend.lanes) text_print(&text, " --lanes %d", schedule->backend.lanes);
+    return text_string(&text);
+}
