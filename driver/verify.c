@@ -3,9 +3,11 @@
 #include "driver/command.h"
 #include "driver/job.h"
 #include "driver/verify/findings.h"
+#include "frontend/parse.h"
 #include "ir/sites.h"
 #include "support/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -47,7 +49,6 @@ static bool try_grid(Job *job, const Graph *graph, Findings *findings, FbError *
 }
 
 static bool verify(Job *job, const Graph *graph, Findings *findings, FbError *error) {
-    if (!job_bind(job, graph, error)) return false;
     const FbArray *inputs = fb_inputs_arrays(job->inputs);
     int64_t elements = count_elements(inputs, findings->program.input_count);
     if (!grid_plan(&findings->grid, job->options, elements, error)) return false;
@@ -61,15 +62,20 @@ static bool verify(Job *job, const Graph *graph, Findings *findings, FbError *er
 }
 
 static FbStatus verify_main(const Options *options) {
-    Graph *graph = NULL;
-    FbStatus status = command_check_file(options->words.items[0], options->required, &graph);
-    if (status != FB_OK) return status;
+    const char *path = options->words.items[0];
+    const Source *source = source_read(path);
+    if (!source) return command_error(FB_USAGE, "cannot read %s: %s", path, strerror(errno));
+    Diagnostics diagnostics = {0};
+    const Graph *graph = pipeline_check(&diagnostics, source, options->required);
+    diagnostics_print(&diagnostics, stderr);
+    if (!graph) return diagnostics_status(&diagnostics);
 
     FbProgram interface = describe_program(graph, &(Sites){0});
     Findings findings = findings_new(&interface, options->required);
     Job job = {.options = options};
     FbError error;
-    if (!verify(&job, graph, &findings, &error)) status = command_fail(&error);
+    bool passed = job_bind(&job, graph, &error) && verify(&job, graph, &findings, &error);
+    FbStatus status = passed ? FB_OK : command_fail(&error);
     job_free(&job);
     findings_free(&findings);
     return status;
