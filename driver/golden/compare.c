@@ -165,7 +165,7 @@ static void compare_elements(Judge *judge, const RecordOutput *old, const Record
 static void compare_shapes(Judge *judge, const RecordOutput *old, const RecordOutput *new, FbClass class) {
     const char *shapes =
         format("%s: recorded %s, now %s", new->name, record_shape_text(&old->array), record_shape_text(&new->array));
-    // A mask can make a length follow the schedule. Nothing else about a shape does.
+    // A length that is computed from an approx value can follow the schedule. A type or a rank cannot.
     bool moved = class == FB_CLASS_APPROX && !anything_changed(judge) && old->array.type == new->array.type &&
                  old->array.rank == new->array.rank;
     output_differs(judge, !moved, format("%s %s", moved ? "approx moved:" : fb_class_name(class), shapes));

@@ -1,7 +1,7 @@
 // Reads a record's text, a line and a word at a time, and stops at the first fault.
 //
-// It forgives what editors and git do to text: a byte-order mark, CRLF, blank lines and other spacing. The closing
-// `end` shows that nothing was cut off. Nothing is allocated on a shape's word that the text could not fill.
+// It forgives what editors and git do to text: a byte-order mark, any line end, blank lines and other spacing. The
+// closing `end` shows that nothing was cut off. Nothing is allocated on a shape's word that the text could not fill.
 #include "driver/golden/record.h"
 
 #include "runtime/input/number.h"
@@ -37,7 +37,7 @@ FB_PRINTF(2) static bool damaged(const Reader *reader, const char *pattern, ...)
     return false;
 }
 
-static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 static bool has_more(Reader *reader) {
     while (reader->at < reader->line_end && is_blank(*reader->at)) reader->at++;
@@ -64,10 +64,12 @@ static bool take(Reader *reader, const char *text) {
 // Moves to the next line that is not blank, if there is one.
 static bool next_line(Reader *reader) {
     while (reader->next < reader->end) {
-        const char *newline = memchr(reader->next, '\n', (size_t)(reader->end - reader->next));
-        reader->at = reader->next;
-        reader->line_end = newline ? newline : reader->end;
-        reader->next = newline ? newline + 1 : reader->end;
+        const char *at = reader->at = reader->next;
+        while (at < reader->end && *at != '\n' && *at != '\r') at++;
+        reader->line_end = at;
+        if (at < reader->end && *at == '\r') at++;
+        if (at < reader->end && *at == '\n') at++;
+        reader->next = at;
         reader->line++;
         if (has_more(reader)) return true;
     }
@@ -191,7 +193,8 @@ static bool read_shape(Reader *reader, FbArray *array) {
     if (ok && at < end) {
         do {
             at++;
-            ok = array->rank < FB_MAX_RANK && read_count(&at, end, &array->lengths[array->rank++]);
+            int axis = array->rank++;
+            ok = axis < FB_MAX_RANK && read_count(&at, end, &array->lengths[axis]);
         } while (ok && at < end && *at == ',');
         ok = ok && at + 1 == end && *at == ']';
     }
