@@ -32,6 +32,8 @@ static const Import IMPORTS[] = {
     IMPORT(fb_input_buffer),
     IMPORT(fb_output),
     IMPORT(fb_workers),
+    IMPORT(fb_clock),
+    IMPORT(fb_entropy),
     IMPORT(fb_task_length),
     IMPORT(fb_launch),
     IMPORT(fb_fail),

@@ -10,6 +10,7 @@ typedef struct Machine Machine;
 // or, with `to_run`, if this one lacks some of its instructions.
 Machine *machine_new(const char *cpu, bool to_run, const char **error);
 Target machine_target(const Machine *machine);
+const char *machine_processor(const Machine *machine); // LLVM's name for it
 
 const char *machine_llvm_text(Machine *machine, const Unit *unit);
 const char *machine_assembly(Machine *machine, const Unit *unit);

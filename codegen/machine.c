@@ -131,6 +131,8 @@ Machine *machine_new(const char *cpu, bool to_run, const char **error) {
 
 Target machine_target(const Machine *machine) { return machine->target; }
 
+const char *machine_processor(const Machine *machine) { return machine->cpu; }
+
 void machine_free(Machine *machine) {
     if (machine->jit) expect_success(LLVMOrcDisposeLLJIT(machine->jit));
     LLVMDisposeTargetMachine(machine->generator);

@@ -195,7 +195,7 @@ bool options_parse(Options *options, const char *command, unsigned accepted, int
     }
 
     bool is_ref = options->backend.kind == BACKEND_REF;
-    if (options->backend.lanes && !is_ref) {
+    if (options->backend.lanes && !is_ref && accepted & OPTION_BACKEND) {
         fb_error(error, FB_USAGE, "--lanes needs --backend ref");
         return fb_error_note(error, "help: on the cpu back end, the vector width follows --cpu");
     }

@@ -5,6 +5,7 @@
 
 #include "codegen/llvm.h"
 #include "ir/graph.h"
+#include "runtime/array.h"
 #include "runtime/error.h"
 #include "support/diagnostics.h"
 
@@ -18,6 +19,9 @@ Unit *pipeline_lower(const Graph *fused, const Machine *machine);
 
 // What becomes of each loop of a checked graph: the fused arrays first, then the rest in the order of lowering.
 LoopNotes pipeline_loops(const Graph *checked, const Machine *machine);
+
+// Runs the program on `inputs`, if it has a custom `reduce`, and warns of each whose order matters beyond rounding.
+void pipeline_probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs);
 
 typedef enum { BACKEND_CPU, BACKEND_REF } BackendKind;
 

@@ -39,7 +39,7 @@ static const char *file_identity(const struct stat *status) {
     return intern(identity, strlen(identity));
 }
 
-static const char *path_from(const Source *importer, const char *path) {
+const char *path_from(const Source *importer, const char *path) {
     const char *slash = strrchr(importer->path, '/');
     while (strncmp(path, "./", 2) == 0 && path[2] != '/') path += 2;
     if (path[0] == '/' || !slash) return path;

@@ -18,4 +18,7 @@ Source *source_read(const char *path);
 // Parses `source` and every file that it imports. NULL if errors were reported.
 Module *parse(Diagnostics *diagnostics, const Source *source);
 
+// A path written in `importer`, as seen from the working directory.
+const char *path_from(const Source *importer, const char *path);
+
 #endif

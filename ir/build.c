@@ -260,12 +260,28 @@ Node *build_workers(Builder *builder) {
     return share(builder, &(Node){.op = OP_WORKERS, .type = FB_I64, .is_tainted = true}, builder->graph->top);
 }
 
+Node *build_world(Builder *builder, Op op) {
+    Node draft = {.op = op, .type = op == OP_CLOCK ? FB_F64 : FB_I64, .effects = EFFECT_ASKS_WORLD, .is_tainted = true};
+    return append(builder, &draft, builder->region);
+}
+
+Node *build_group_size(Builder *builder, Node *count, Node *is_first, bool is_dialled) {
+    Node draft = {.op = OP_GROUP_SIZE, .type = FB_I64, .operand_count = 2, .operands = (Node *[]){count, is_first}};
+    draft.is_tainted = true;
+    draft.compound = NEW(Compound);
+    *draft.compound = (Compound){.order = is_dialled ? ORDER_SERIAL : ORDER_FREE, .is_dialled = is_dialled};
+    return append(builder, &draft, builder->region);
+}
+
+static bool is_unblessed(const FbInput *input) { return input->source && !input->source->is_blessed; }
+
 Node *build_input_given(Builder *builder, int position) {
     return share(builder, &(Node){.op = OP_INPUT_GIVEN, .type = FB_BOOL, .input = {position, 0}}, builder->graph->top);
 }
 
 Node *build_input_length(Builder *builder, int position, int axis) {
     Node draft = {.op = OP_INPUT_LENGTH, .type = FB_I64, .input = {position, axis}};
+    draft.is_tainted = is_unblessed(&builder->graph->inputs.items[position]);
     return share(builder, &draft, builder->graph->top);
 }
 
@@ -273,6 +289,7 @@ Node *build_input(Builder *builder, int position, Node *const *shape, Nodes chec
     const FbInput *input = &builder->graph->inputs.items[position];
     Node draft = {.op = OP_INPUT, .type = input->type, .rank = input->rank, .shape = (Node **)shape};
     draft.input.position = position;
+    draft.is_tainted = is_unblessed(input);
     draft.operand_count = checks.count;
     draft.operands = checks.items;
     return append(builder, &draft, builder->region);

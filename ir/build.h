@@ -40,6 +40,8 @@ Node *build_stand_in(Builder *builder, Node *value, Node *original);
 
 Node *build_workers(Builder *builder);
 Node *build_workers_call(Builder *builder); // never shared, so that an error can point at the call that is read
+Node *build_world(Builder *builder, Op op); // OP_CLOCK or OP_ENTROPY
+Node *build_group_size(Builder *builder, Node *count, Node *is_first, bool is_dialled);
 Node *build_input_given(Builder *builder, int position);
 Node *build_input_length(Builder *builder, int position, int axis);
 Node *build_input(Builder *builder, int position, Node *const *shape, Nodes checks);

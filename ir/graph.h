@@ -7,6 +7,9 @@
 //   constant       belongs to no region
 //   param, result  belong to a region's `params` and a compound's `results`; a result's operand is its compound
 //   input          an input's value; its operands are checks that must come first
+//   clock, entropy a new value each time that it runs, so it is never moved, merged or repeated
+//   group_size     (count, is_first): how many of `count` rows a pass of a custom reduce folds into one. It is the part
+//                  that is order-sensitive, and has a Compound for the order alone. Removed after the class check.
 //   name           its operand, under a name and perhaps a demand; removed after the class check
 //   check          (ok, value, shown...): fails unless `ok`, and gives `value`. What is unsafe without the check reads
 //                  that copy, so it cannot move above it. Checks are kept even if nothing reads them.
@@ -89,7 +92,7 @@ typedef struct {
 } Compound;
 
 // What running a node, or a region, may do besides giving a value.
-typedef enum { EFFECT_FAILS = 1, EFFECT_ASSERTS = 2, EFFECT_MAY_SPIN = 4 } Effect;
+typedef enum { EFFECT_FAILS = 1, EFFECT_ASSERTS = 2, EFFECT_MAY_SPIN = 4, EFFECT_ASKS_WORLD = 8 } Effect;
 
 struct Node {
     Op op;
@@ -136,10 +139,17 @@ struct Region {
     bool is_open; // still being built
 };
 
+// One time that the user's text binds a declaration, var or input; a tuple has one for each part.
+typedef struct {
+    const Binding *binding;
+    Node *node; // a name node if the value is tainted
+} NamedValue;
+
 typedef struct {
     Region *top; // its results are the outputs
     VECTOR(FbInput) inputs;
     VECTOR(FbOutput) outputs;
+    VECTOR(NamedValue) names; // until the first pass
     const char *path;
     int node_count;
 } Graph;
@@ -149,13 +159,18 @@ static inline bool is_integer(const Node *node, int64_t value) {
     return is_constant(node) && !fb_is_float(node->type) && node->constant.i == value;
 }
 static inline bool is_order_sensitive(const Node *node) {
-    return op_has_regions(node->op) && node->compound->order != ORDER_ANY;
+    return (op_has_regions(node->op) || node->op == OP_GROUP_SIZE) && node->compound->order != ORDER_ANY;
 }
 static inline Region *last_region(const Node *node) {
     return node->compound->regions[node->compound->region_count - 1];
 }
 static inline bool is_loop_region(const Region *region) {
     return region->kind == REGION_LEVEL || region->kind == REGION_FOR || region->kind == REGION_WHILE;
+}
+
+static inline bool is_inside_nest(const Region *region) {
+    while (region && region->kind != REGION_LEVEL) region = region->parent;
+    return region != NULL;
 }
 
 // Whether `node`, which must be visible from `region`, is defined before that region starts.

@@ -36,6 +36,7 @@ static const char *detail(const Graph *graph, const Node *node) {
         return binding->class ? format(" %s %s", fb_class_name(binding->class), binding->name)
                               : format(" %s", binding->name);
     }
+    case OP_GROUP_SIZE: return format(" %s", order_name(node->compound->order));
     case OP_REDUCE:
         return format(" %s %s", reduction_name(node->compound->reduction), order_name(node->compound->order));
     default: return "";

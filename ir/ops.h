@@ -49,6 +49,9 @@
     X(OP_INPUT_LENGTH, "input_length", 0, 0)                                                                           \
     X(OP_INPUT_GIVEN, "input_given", 0, 0)                                                                             \
     X(OP_WORKERS, "workers", 0, 0)                                                                                     \
+    X(OP_CLOCK, "clock", 0, 20)                                                                                        \
+    X(OP_ENTROPY, "entropy", 0, 200)                                                                                   \
+    X(OP_GROUP_SIZE, "group_size", 2, 0)                                                                               \
     X(OP_NAME, "name", 1, 0)                                                                                           \
     X(OP_CHECK, "check", -1, 1)                                                                                        \
     X(OP_CALL, "call", -1, 0)                                                                                          \

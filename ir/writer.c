@@ -20,6 +20,8 @@ const ServiceInfo *service_info(Service service) {
         [SERVICE_INPUT_BUFFER] = {"fb_input_buffer", 1, FAILS_NEVER},
         [SERVICE_OUTPUT] = {"fb_output", 4, FAILS_WITH_STATUS},
         [SERVICE_WORKERS] = {"fb_workers", 0, FAILS_NEVER},
+        [SERVICE_CLOCK] = {"fb_clock", 0, FAILS_NEVER},
+        [SERVICE_ENTROPY] = {"fb_entropy", 0, FAILS_NEVER},
         [SERVICE_TASK_LENGTH] = {"fb_task_length", 3, FAILS_NEVER},
         [SERVICE_FAIL] = {"fb_fail", 1 + FB_SITE_VALUES, FAILS_ALWAYS},
     };

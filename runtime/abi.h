@@ -36,6 +36,8 @@ FbBuffer *fb_input_buffer(FbTask *task, int64_t input); // a new reference; a sc
 int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *lengths, int64_t canonical);
 
 int64_t fb_workers(FbTask *task);
+double fb_clock(FbTask *task);    // seconds since 1970
+int64_t fb_entropy(FbTask *task); // 63 random bits
 
 // How an index space may be cut into tasks.
 typedef enum {

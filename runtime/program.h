@@ -10,7 +10,8 @@ typedef struct FbTask FbTask;
 
 // Where a `source` reads from.
 typedef struct {
-    const char *path;            // FILE or FILE:COLUMN, joined to the program's folder
+    const char *path; // FILE or FILE:COLUMN, joined to the program's folder
+    bool is_blessed;
     const char *digest;          // the hexadecimal SHA-256 that the file must have, or NULL
     const char *place, *excerpt; // as in FbSite
 } FbSource;

@@ -16,7 +16,10 @@ const char *code_name(Code code) {
     case CODE_LIMIT: return "limit";
     case CODE_ESCAPE: return "escape";
     case CODE_POISON: return "poison";
+    case CODE_UNGROUNDED: return "ungrounded";
     case CODE_BROADCAST: return "broadcast";
+    case CODE_UNUSED: return "unused";
+    case CODE_REGROUPING: return "regrouping";
     }
     BUG("unknown diagnostic code %d", (int)code);
 }
@@ -29,8 +32,11 @@ static FbStatus code_status(Code code) {
     case CODE_SHAPE:
     case CODE_LIMIT: return FB_MALFORMED;
     case CODE_ESCAPE:
+    case CODE_UNGROUNDED:
     case CODE_POISON: return FB_PROMISE_FAILED;
-    case CODE_BROADCAST: return FB_OK;
+    case CODE_BROADCAST:
+    case CODE_UNUSED:
+    case CODE_REGROUPING: return FB_OK;
     }
     BUG("unknown diagnostic code %d", (int)code);
 }

@@ -18,7 +18,10 @@ typedef enum {
     CODE_LIMIT,
     CODE_ESCAPE,
     CODE_POISON,
-    CODE_BROADCAST, // a warning
+    CODE_UNGROUNDED,
+    CODE_BROADCAST, // this and the rest are warnings
+    CODE_UNUSED,
+    CODE_REGROUPING,
 } Code;
 
 typedef struct {
@@ -27,11 +30,18 @@ typedef struct {
 } Label;
 
 typedef struct {
+    Span span; // empty, to insert
+    const char *replacement;
+} Edit;
+
+typedef struct {
     Code code;
     Span span;
     const char *message;
     VECTOR(Label) labels; // shown in source order; `span` gets a bare caret unless one of them covers it
     const char *help;     // or NULL
+    VECTOR(Label) flow;   // of a class error: the blame path, from its origin to the demand
+    VECTOR(Edit) edits;   // that together repair it
 } Diagnostic;
 
 // A zeroed one is empty.

@@ -2,6 +2,8 @@
 #ifndef FB_SUPPORT_SOURCE_H
 #define FB_SUPPORT_SOURCE_H
 
+#include "support/vector.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +22,8 @@ typedef struct {
     const Source *source;
     uint32_t begin, end;
 } Span;
+
+typedef VECTOR(Span) Spans;
 
 // Both count from 1; the column is in characters.
 typedef struct {

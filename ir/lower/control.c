@@ -72,19 +72,30 @@ static void lower_arm(Lowering *l, const Region *region, Nodes adopted, const Jo
     for (int i = 0; i < adopted.count; i++) lowered(l, adopted.items[i])->storage = before[i];
 }
 
-// An array that both arms update in place stays there. Any other is copied to a place of its own.
-static void join_places(Lowering *l, const Node *node, Join *joins, const Arm *arms) {
+// The arm that yields an outer array's own place, or -1. With one array result, the other arm can copy into that.
+static int arm_in_place(const Lowering *l, const Node *node, const Arm *arms, Nodes adopted, int position) {
+    int arrays = 0;
+    for (int i = 0; i < node->compound->results.count; i++) arrays += node->compound->results.items[i]->rank > 0;
+    for (int side = 0; side < 2; side++) {
+        Storage own = arms[side].arrays[position], other = arms[!side].arrays[position];
+        if (!own.is_unique || (arrays > 1 && !(other.is_unique && other.pointer == own.pointer))) continue;
+        for (int i = 0; i < adopted.count; i++)
+            if (lowered(l, adopted.items[i])->storage.pointer == own.pointer) return side;
+    }
+    return -1;
+}
+
+// An array that is updated in place stays there. Any other is copied to a place of its own.
+static void join_places(Lowering *l, const Node *node, Join *joins, const Arm *arms, Nodes adopted) {
     Writer *writer = l->writer;
     Inst *mask = current_mask(l);
     for (int i = 0; i < node->compound->results.count; i++) {
         const Node *result = node->compound->results.items[i];
-        Storage first = arms[0].arrays[i], second = arms[1].arrays[i];
         if (result->rank == 0) continue;
-        joins[i].place = first;
-        if (first.pointer == second.pointer && first.is_unique && second.is_unique) continue;
-
-        joins[i].place = new_place(l, result);
+        int kept = arm_in_place(l, node, arms, adopted, i);
+        joins[i].place = kept < 0 ? new_place(l, result) : arms[kept].arrays[i];
         for (int side = 0; side < 2; side++) {
+            if (arms[side].arrays[i].pointer == joins[i].place.pointer) continue;
             write_into(writer, arms[side].block);
             if (l->lanes) l->lanes->mask = arms[side].mask;
             expect_room(l, joins[i].place, result);
@@ -124,7 +135,7 @@ void lower_if(Lowering *l, const Node *node) {
         if (l->lanes) l->lanes->mask = mask;
         write_end(writer);
     }
-    if (!l->is_host) join_places(l, node, joins, arms);
+    if (!l->is_host) join_places(l, node, joins, arms, adopted);
 
     for (int i = 0; i < results.count; i++) {
         join_define(l, joins[i], results.items[i], arms[0].arrays[i].is_unique && arms[1].arrays[i].is_unique);

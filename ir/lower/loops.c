@@ -32,6 +32,16 @@ static bool is_updated(Node *array, const Node *param, bool has_stored, int *ste
     }
 }
 
+// Whether `array` may be one that was there before the step, other than `param`. Making it unique would copy it.
+static bool may_be_shared(Node *array, const Node *param, int *steps) {
+    if (array == param || --*steps < 0) return false;
+    if (array->op == OP_PARAM || is_outside(array, param->region)) return true;
+    const Node *producer = producer_of(array);
+    return producer->op == OP_IF &&
+           (may_be_shared(producer->compound->regions[0]->results.items[array->position], param, steps) ||
+            may_be_shared(producer->compound->regions[1]->results.items[array->position], param, steps));
+}
+
 static void carry_buffer(Lowering *l, const Loop *loop, int i, const Node *value) {
     Storage storage = take(l, value);
     join_set_buffer(l, loop->joins[i], loop->stays_unique[i] ? make_unique(l, storage, value) : storage);
@@ -48,7 +58,8 @@ static Loop enter_loop(Lowering *l, const Node *node) {
         if (param->rank == 0) {
             write_set(l->writer, loop.joins[i].variable, inst_of(l, initial));
         } else if (l->is_host) {
-            loop.stays_unique[i] = is_updated(loop.body->results.items[i], param, false, &(int){ORIGIN_STEPS});
+            loop.stays_unique[i] = is_updated(loop.body->results.items[i], param, false, &(int){ORIGIN_STEPS}) &&
+                                   !may_be_shared(loop.body->results.items[i], param, &(int){ORIGIN_STEPS});
             carry_buffer(l, &loop, i, initial);
         } else {
             loop.joins[i].place = take(l, initial);

@@ -86,7 +86,10 @@ static Arrays arrays_inside(const Node *nest) {
     return arrays;
 }
 
-bool fits_kernel(const Node *nest) { return !nest->compound->ragged_count && !arrays_inside(nest).has_unknown_size; }
+bool fits_kernel(const Node *nest) {
+    return !(nest->effects & EFFECT_ASKS_WORLD) && !nest->compound->ragged_count &&
+           !arrays_inside(nest).has_unknown_size;
+}
 
 static void note_any_loop(Node *node, void *has_loops) {
     *(bool *)has_loops |= op_has_regions(node->op) && node->op != OP_IF;

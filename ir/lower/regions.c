@@ -78,7 +78,7 @@ static void lower_input(Lowering *l, const Node *node) {
 }
 
 static Lane ask_runtime(Lowering *l, const Node *node, Service service) {
-    Inst *answer = write_runtime(l->writer, service, number_type(FB_I64, 1),
+    Inst *answer = write_runtime(l->writer, service, number_type(node->type == FB_F64 ? FB_F64 : FB_I64, 1),
                                  (Inst *[]){integer(node->input.position), integer(node->input.axis)});
     answer->label = node->label;
     return uniform(write_convert(l->writer, OP_CONVERT, node->type, answer));
@@ -101,7 +101,7 @@ static void note_loop(Lowering *l, const Node *loop) {
     LoopNote **note = &lowered(l, loop)->note;
     if (!*note) {
         LoopFate fate = is_unrolled(l, loop->compound->regions[0]) ? LOOP_UNROLLED : LOOP_INNER;
-        bool stays_a_loop = fate == LOOP_INNER || !op_is_nest(loop->op) || !is_tiny(l, loop);
+        bool stays_a_loop = fate == LOOP_INNER || !op_is_nest(loop->op) || !fits_kernel(loop) || !is_tiny(l, loop);
         *note = loop_note_new(loop, l->is_host && stays_a_loop ? LOOP_HOST : fate);
         PUSH(l->unit->notes, *note);
     }
@@ -115,6 +115,8 @@ static void lower_node(Lowering *l, const Node *node) {
     case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;
     case OP_INPUT_GIVEN: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_GIVEN); break;
     case OP_WORKERS: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_WORKERS); break;
+    case OP_CLOCK: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_CLOCK); break;
+    case OP_ENTROPY: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_ENTROPY); break;
     case OP_CHECK: lower_check(l, node); break;
     case OP_LITERAL: lower_literal(l, node); break;
     case OP_INDEX: lower_index(l, node); break;

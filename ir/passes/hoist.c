@@ -44,19 +44,13 @@ static bool is_harmless(const Hoist *hoist, const Node *nest) {
     int64_t size = 1;
     bool is_costly = false;
     for (int level = 0; level < nest->operand_count && !is_costly; level++) {
-        is_costly = nest->operands[level]->high > SMALL_NEST || (size *= nest->operands[level]->high) > SMALL_NEST;
+        is_costly = nest->operands[level]->low < 0 || nest->operands[level]->high > SMALL_NEST ||
+                    (size *= nest->operands[level]->high) > SMALL_NEST;
         each_node(nest->compound->regions[level], note_loop, &is_costly);
     }
     Nodes captures = nest->compound->captures;
     for (int i = 0; i < captures.count; i++) is_costly |= hoist->filled_at[captures.items[i]->id] > 0;
     return !is_costly;
-}
-
-// An array whose length varies inside a nest would keep that nest from being a kernel.
-static bool varies_in_nest(const Node *length) {
-    const Region *region = length->region;
-    while (region && region->kind != REGION_LEVEL) region = region->parent;
-    return region != NULL;
 }
 
 // Copies a nest so that it has no elements unless `is_needed`.
@@ -91,7 +85,9 @@ static bool hoist_work(Hoist *hoist, Node *node) {
     Node *is_needed = build_bool(builder, true);
     while (is_counted(builder->region) && builder->region->depth > depth) {
         const Region *loop = builder->region;
-        if (needs_guard && node->op == OP_GENERATE && loop->bound->low <= 0 && varies_in_nest(loop->bound)) break;
+        // An array whose length varies inside a nest would keep that nest from being a kernel.
+        if (needs_guard && node->op == OP_GENERATE && loop->bound->low <= 0 && is_inside_nest(loop->bound->region))
+            break;
         region_leave(builder);
         if (needs_guard) is_needed = fold_binary(builder, OP_AND, is_needed, runs(builder, loop));
         if (is_needed->region && is_needed->region->depth > depth) depth = is_needed->region->depth;

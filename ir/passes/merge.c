@@ -56,6 +56,7 @@ static void write_node(Signature *signature, Node *node) {
 
 // An array that reads nothing, such as zeros(n), is cheaper to make twice than to copy when each is then assigned.
 static bool is_worth_merging(const Node *nest) {
+    if (nest->effects & EFFECT_ASKS_WORLD) return false;
     return nest->op == OP_REDUCE || (nest->op == OP_GENERATE && last_region(nest)->nodes.count > 0);
 }
 

@@ -44,9 +44,13 @@ void come_back(Builder *builder, Region *from) {
     builder->region = from;
 }
 
-// A length that a loop or a generate decides is known not to be negative, which its operands cannot tell.
-static void define_like(Rewriter *rewriter, const Node *node, Node *copy) {
-    if (node->low > copy->low) copy->low = node->low;
+// A length that a loop or a generate decides is known not to be negative, which its operands cannot tell. A
+// loop's is trusted only if it starts so, since the loop may be moved above the check on its initial length.
+static void define_like(Rewriter *rewriter, const Node *owner, const Node *node, Node *copy) {
+    bool is_loop = owner->op == OP_FOR || owner->op == OP_WHILE;
+    int initial = node->position + (owner->op == OP_FOR && node->op == OP_RESULT);
+    if (node->low > copy->low && (!is_loop || copy_of(rewriter, owner->operands[initial])->low >= node->low))
+        copy->low = node->low;
     set_copy(rewriter, node, copy);
 }
 
@@ -65,7 +69,7 @@ static Region *copy_region(Rewriter *rewriter, const Node *owner, const Region *
         if (i < indices)
             set_copy(rewriter, param, copy->params.items[i]);
         else if (keeps(rewriter, owner, i - indices))
-            define_like(rewriter, param,
+            define_like(rewriter, owner, param,
                         region_param(builder, copy, param->type, param->rank, shape_of(rewriter, param)));
     }
     copy_nodes(rewriter, region);
@@ -80,7 +84,8 @@ static void copy_results(Rewriter *rewriter, const Node *node, Node *copy) {
         const Node *result = results.items[i];
         Node *unknown[FB_MAX_RANK] = {NULL};
         if (keeps(rewriter, node, i))
-            define_like(rewriter, result, build_result(rewriter->builder, copy, result->type, result->rank, unknown));
+            define_like(rewriter, node, result,
+                        build_result(rewriter->builder, copy, result->type, result->rank, unknown));
     }
     // Shapes come second, since a ragged generate's lengths are results that follow its arrays.
     for (int i = 0; i < results.count; i++) {
@@ -128,6 +133,8 @@ static Node *copy_plain(Rewriter *rewriter, const Node *node) {
     case OP_INPUT_LENGTH: return build_input_length(builder, node->input.position, node->input.axis);
     case OP_INPUT_GIVEN: return build_input_given(builder, node->input.position);
     case OP_WORKERS: return build_workers(builder);
+    case OP_CLOCK:
+    case OP_ENTROPY: return build_world(builder, node->op);
     case OP_CHECK:
         if (known_true(few[0], builder->region)) return few[1];
         return build_check(builder, node->failure, few[0], few[1], operands.count - 2, few + 2);

@@ -24,10 +24,27 @@ static bool is_small_branch(const Rewriter *rewriter, const Node *branch) {
             cost += op_info(node->op)->cost;
         }
     }
+    // Host code can choose between buffers, but a kernel would have to copy the array that is chosen.
     Nodes results = branch->compound->results;
     for (int i = 0; i < results.count; i++)
-        if (rewriter->live[results.items[i]->id] && results.items[i]->rank > 0) return false;
+        if (rewriter->live[results.items[i]->id] && results.items[i]->rank > 0 && !is_inside_nest(branch->region))
+            return false;
     return cost <= MAX_SPECULATED_COST;
+}
+
+// The array that reads each element from one of two.
+static Node *choose_elements(Rewriter *rewriter, const Node *result, Node *const *choice) {
+    Builder *builder = rewriter->builder;
+    Nest nest = {0};
+    for (int axis = 0; axis < result->rank; axis++) nest_enter(builder, &nest, copy_of(rewriter, result->shape[axis]));
+    Region *arms[2];
+    for (int side = 0; side < 2; side++) {
+        arms[side] = region_enter(builder, side ? REGION_ELSE : REGION_THEN, choice[0]);
+        PUSH(arms[side]->results, build_index(builder, choice[1 + side], nest.indices));
+        region_leave(builder);
+    }
+    Node *branch = build_compound(builder, OP_IF, (Nodes){.items = (Node **)choice, .count = 1}, arms, 2, NULL);
+    return nest_generate(builder, &nest, build_result(builder, branch, result->type, 0, NULL));
 }
 
 static bool remove_branch(Rewriter *rewriter, const Node *branch) {
@@ -45,15 +62,30 @@ static bool remove_branch(Rewriter *rewriter, const Node *branch) {
         if (!rewriter->live[result->id]) continue;
         Node *choice[] = {condition, copy_of(rewriter, then->results.items[i]),
                           copy_of(rewriter, otherwise->results.items[i])};
-        set_copy(rewriter, result, fold_scalar(builder, OP_SELECT, result->type, choice));
+        bool is_open = result->rank > 0 && choice[1] != choice[2];
+        set_copy(rewriter, result,
+                 is_open ? choose_elements(rewriter, result, choice)
+                         : fold_scalar(builder, OP_SELECT, result->type, choice));
     }
     return true;
+}
+
+static Node *group_size(Rewriter *rewriter, const Node *node) {
+    Builder *builder = rewriter->builder;
+    Node *count = copy_of(rewriter, node->operands[0]), *one = build_integer(builder, 1);
+    if (node->compound->order != ORDER_FREE)
+        return node->compound->order == ORDER_TREE ? build_integer(builder, 2) : count;
+    Node *share =
+        build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, count, one), build_workers(builder));
+    return build_select(builder, copy_of(rewriter, node->operands[1]), build_binary(builder, OP_ADD, share, one),
+                        count);
 }
 
 static bool simplify_node(Rewriter *rewriter, Node *node) {
     switch (node->op) {
     case OP_NAME: set_copy(rewriter, node, copy_of(rewriter, node->operands[0])); return true;
     case OP_CALL: expand_call(rewriter, node); return true;
+    case OP_GROUP_SIZE: set_copy(rewriter, node, group_size(rewriter, node)); return true;
     case OP_IF: return remove_branch(rewriter, node);
     default: return false;
     }

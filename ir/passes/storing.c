@@ -136,11 +136,6 @@ static Movement movement(Node *index, const Region *loop, const Region *home) {
                                                                                                : MOVES_NOT;
 }
 
-static bool is_inside_nest(const Region *region) {
-    while (region && region->kind != REGION_LEVEL) region = region->parent;
-    return region != NULL;
-}
-
 // How one level of a generate would run if it were inlined at a read.
 typedef struct {
     bool repeats, surely_once, in_order;
@@ -220,6 +215,7 @@ static bool yields_scalars(const Node *generate) {
 // Why the generate must not be inlined, or NULL.
 static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
     if (generate->effects & EFFECT_ASSERTS) return "it holds an assert";
+    if (generate->effects & EFFECT_ASKS_WORLD) return "it reads the clock or entropy";
     if (!yields_scalars(generate)) return "its rows differ in shape, or their lengths are known only by running it";
     if (whole.size > MAX_INLINED_SIZE) return "its code is large";
     bool is_whole = chooser->facts[generate->id].is_needed_whole;

@@ -400,6 +400,13 @@ static bool run_store(Interpreter *in, const Step *step) {
     return true;
 }
 
+static int64_t group_size(const Interpreter *in, const Node *node) {
+    int64_t count = scalar_of(in, node->operands[0]).i;
+    if (node->compound->order == ORDER_TREE) return 2;
+    bool is_chunked = node->compound->order == ORDER_FREE && scalar_of(in, node->operands[1]).i;
+    return is_chunked ? (count - 1) / in->schedule.workers + 1 : count;
+}
+
 static bool run_step(Interpreter *in, const Step *step) {
     const Node *node = step->node;
     Scalar *result = &in->slots[node->id].scalar;
@@ -417,6 +424,9 @@ static bool run_step(Interpreter *in, const Step *step) {
     case OP_INPUT_LENGTH: result->i = fb_input_length(in->task, node->input.position, node->input.axis); return true;
     case OP_INPUT_GIVEN: result->i = fb_input_given(in->task, node->input.position); return true;
     case OP_WORKERS: result->i = in->schedule.workers; return true;
+    case OP_CLOCK: result->f = fb_clock(in->task); return true;
+    case OP_ENTROPY: result->i = fb_entropy(in->task); return true;
+    case OP_GROUP_SIZE: result->i = group_size(in, node); return true;
     case OP_NAME: assign(in, node, node->operands[0]); return true;
     case OP_INPUT: return run_input(in, node);
     case OP_CHECK: return run_check(in, step);

@@ -50,7 +50,8 @@ static _Noreturn void refuse_arms(Elaborator *e, Value then, Value otherwise) {
     abandon(e);
 }
 
-static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise) {
+// `before` is what a var held before the `if`, or NULL.
+static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise, const Node *before) {
     Value pair[] = {then, otherwise};
     if (then.node->rank != otherwise.node->rank) refuse_arms(e, then, otherwise);
     Merged merged = {.mixed = mix_types(e, pair, 2), .rank = then.node->rank};
@@ -61,7 +62,10 @@ static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise)
     }
     for (int axis = 0; axis < merged.rank; axis++) {
         Node *first = pair[0].node->shape[axis], *second = pair[1].node->shape[axis];
-        bool is_shared = known_equal(first, second);
+        // A length that only the arms check must come out of the `if`, or it could be read without them.
+        bool is_checked_inside = merge->arms[0].region->effects & merge->arms[1].region->effects & EFFECT_FAILS &&
+                                 !(before && known_equal(first, before->shape[axis]));
+        bool is_shared = known_equal(first, second) && !(is_checked_inside && first->low < 0);
         if (is_shared && is_outside(first, merge->arms[0].region))
             merged.shape[axis] = first;
         else if (is_shared && is_outside(second, merge->arms[1].region))
@@ -73,10 +77,12 @@ static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise)
     PUSH(merge->merged, merged);
 }
 
-static void merge_value(Elaborator *e, Merge *merge, Value then, Value otherwise) {
+static void merge_value(Elaborator *e, Merge *merge, Value then, Value otherwise, const Slot *var) {
     Values first = leaves_of(e, then, "the value of an `if`"), second = leaves_of(e, otherwise, "the value of an `if`");
     if (!same_structure(e, then, otherwise)) refuse_arms(e, then, otherwise);
-    for (int i = 0; i < first.count; i++) merge_leaf(e, merge, first.items[i], second.items[i]);
+    Values before = var ? leaves_of(e, var->value, "a var") : (Values){0};
+    for (int i = 0; i < first.count; i++)
+        merge_leaf(e, merge, first.items[i], second.items[i], var ? before.items[i].node : NULL);
 }
 
 static Value *build_if(Elaborator *e, const Merge *merge, Node *condition) {
@@ -111,12 +117,12 @@ static Value merge_arms(Elaborator *e, Node *condition, Arm then, Arm otherwise)
         if (!map_get(&then.final_values, otherwise.assigned.items[i])) PUSH(then.assigned, otherwise.assigned.items[i]);
 
     bool has_value = then.value.kind != VALUE_NOTHING && otherwise.value.kind != VALUE_NOTHING;
-    if (has_value) merge_value(e, &merge, then.value, otherwise.value);
+    if (has_value) merge_value(e, &merge, then.value, otherwise.value, NULL);
     int *starts = allocate_bytes(sizeof(int) * (size_t)then.assigned.count);
     for (int i = 0; i < then.assigned.count; i++) {
         const Slot *slot = then.assigned.items[i];
         starts[i] = merge.merged.count;
-        merge_value(e, &merge, value_after(&then, slot), value_after(&otherwise, slot));
+        merge_value(e, &merge, value_after(&then, slot), value_after(&otherwise, slot), slot);
     }
 
     const Value *leaves = build_if(e, &merge, condition);

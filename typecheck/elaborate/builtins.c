@@ -45,6 +45,11 @@ static BUILTIN(builtin_workers) {
     return data(e, build_workers_call(e->at.builder));
 }
 
+static BUILTIN(builtin_world) {
+    (void)arguments, (void)count;
+    return data(e, build_world(e->at.builder, (Op)builtin->detail));
+}
+
 static const Builtin BUILTINS[] = {
     {"_absent", NULL, {NULL}, 0, 0, false}, // the default of a prelude parameter that is only passed on
     {"len", builtin_len, {"x", "axis"}, 1, 0, false},
@@ -78,17 +83,26 @@ static const Builtin BUILTINS[] = {
     {"all", builtin_tally, {"x"}, 1, REDUCE_MIN, false},
     {"any", builtin_tally, {"x"}, 1, REDUCE_MAX, false},
     {"count", builtin_tally, {"x"}, 1, REDUCE_SUM, false},
+    {"_rows", builtin_rows, {"x"}, 1, 0, false},
+    {"_some_rows", builtin_some_rows, {"rows"}, 1, 0, false},
+    {"_row", builtin_row, {"x", "i"}, 2, 0, false},
+    {"_as_row", builtin_as_row, {"value", "x", "what"}, 3, 0, false},
+    {"_group_size", builtin_group_size, {"rows", "is_first", "dial"}, 2, 0, false},
+    {"_is_given", builtin_is_given, {"argument"}, 0, 0, false},
+    {"_is_probed", builtin_is_probed, {"dial"}, 0, 0, false},
+    {"_probe", builtin_probe, {"serial", "tree", "x"}, 3, 0, false},
     {"workers", builtin_workers, {NULL}, 0, 0, false},
+    {"clock", builtin_world, {NULL}, 0, OP_CLOCK, false},
+    {"entropy", builtin_world, {NULL}, 0, OP_ENTROPY, false},
 };
 
 // Names of the library that have no definition yet. They are declared so that using one is not taken for a misspelling.
 static const char *const UNSUPPORTED[] = {
-    "exp",    "exp2",    "expm1",   "log",    "log2",         "log10",          "log1p",     "pow",
-    "cbrt",   "sin",     "cos",     "tan",    "asin",         "acos",           "atan",      "atan2",
-    "tanh",   "erf",     "fsum",    "fmean",  "fdot",         "reduce",         "cumsum",    "cumprod",
-    "cummin", "cummax",  "scan",    "sum_by", "fsum_by",      "min_by",         "max_by",    "count_by",
-    "sort",   "argsort", "top_k",   "unique", "searchsorted", "median",         "quantile",  "uniform",
-    "normal", "clock",   "entropy", "date",   "grad",         "value_and_grad", "stop_grad", "with_slope",
+    "exp",     "exp2",     "expm1",   "log",      "log2",    "log10",   "log1p",          "pow",       "cbrt",
+    "sin",     "cos",      "tan",     "asin",     "acos",    "atan",    "atan2",          "tanh",      "erf",
+    "fsum",    "fmean",    "fdot",    "cumsum",   "cumprod", "cummin",  "cummax",         "scan",      "sum_by",
+    "fsum_by", "min_by",   "max_by",  "count_by", "sort",    "argsort", "top_k",          "unique",    "searchsorted",
+    "median",  "quantile", "uniform", "normal",   "date",    "grad",    "value_and_grad", "stop_grad", "with_slope",
     "anneal",
 };
 

@@ -93,6 +93,7 @@ typedef struct {
 struct Elaborator {
     Diagnostics *diagnostics;
     FbClass required;
+    const Spans *unprobed; // NULL unless custom reductions are being probed
     Place at;
     jmp_buf halt;
     int64_t steps;
@@ -109,6 +110,9 @@ static inline bool is_array(Value value) { return value.kind == VALUE_DATA && va
 static inline bool is_scalar(Value value) { return value.kind == VALUE_DATA && value.node->rank == 0; }
 static inline Value data(const Elaborator *e, Node *node) {
     return (Value){.kind = VALUE_DATA, .span = here(e), .node = node};
+}
+static inline Value static_bool(const Elaborator *e, bool truth) {
+    return (Value){.kind = VALUE_DATA, .is_static = true, .span = here(e), .node = build_bool(e->at.builder, truth)};
 }
 static inline Value nothing(const Elaborator *e) { return (Value){.kind = VALUE_NOTHING, .span = here(e)}; }
 
@@ -218,6 +222,7 @@ typedef struct {
     Value rows;
 } Walk;
 
+Node *row_count(Elaborator *e, Value rows, const char *what); // of an array, or of a tuple of them
 Walk evaluate_walk(Elaborator *e, const Expr *expr);
 Value walk_element(Elaborator *e, const Walk *walk, Node *index);
 Value range_array(Elaborator *e, Value from, Value to);
@@ -297,7 +302,7 @@ Frame *frame_new(Frame *parent, int level, int slot_count);
 void try_function(Elaborator *e, Value closure);
 Value import_capture(Elaborator *e, Value value, bool is_var);
 
-// builtins.c, shapes.c, reductions.c
+// builtins.c, shapes.c, reductions.c, folds.c
 
 enum { BUILTIN_PARAMETERS = 3 };
 
@@ -326,6 +331,16 @@ BUILTIN(builtin_concat);
 BUILTIN(builtin_accumulate);
 BUILTIN(builtin_extreme);
 BUILTIN(builtin_tally);
+BUILTIN(builtin_rows);
+BUILTIN(builtin_some_rows);
+BUILTIN(builtin_row);
+BUILTIN(builtin_as_row);
+BUILTIN(builtin_group_size);
+BUILTIN(builtin_is_given);
+BUILTIN(builtin_is_probed);
+BUILTIN(builtin_probe);
+
+bool is_dialled(Elaborator *e, Value order);
 
 // expressions.c, statements.c, inputs.c
 

@@ -1,5 +1,11 @@
-// Inputs. One with a default is an `if` on whether it was given, so it reads its default like any other value.
+// Inputs and sources. An input with a default is an `if` on whether it was given, so it reads its default like any
+// other value.
+#include "frontend/parse.h"
+#include "runtime/digest.h"
 #include "typecheck/elaborate/elaborator.h"
+
+#include <ctype.h>
+#include <string.h>
 
 typedef struct {
     const Statement *statement;
@@ -29,13 +35,40 @@ static Value default_value(Elaborator *e, const void *context) {
     return match_type(e, input->statement->input.type, evaluate(e, input->statement->input.default_value), subject);
 }
 
+static const char *digest_of(Elaborator *e, const Statement *statement) {
+    static const char PREFIX[] = "sha256:";
+    const char *written = statement->input.digest;
+    if (!written) return NULL;
+    const char *digits = strncmp(written, PREFIX, strlen(PREFIX)) == 0 ? written + strlen(PREFIX) : "";
+    if (strlen(digits) != FB_DIGEST_DIGITS || strspn(digits, "0123456789abcdefABCDEF") != FB_DIGEST_DIGITS) {
+        Diagnostic *error = complain(e, CODE_SYNTAX, statement->span,
+                                     "a digest is \"sha256:\" and %d hexadecimal digits", FB_DIGEST_DIGITS);
+        diagnostic_help(error, "`floatyboat bless %s` writes it", statement->span.source->path);
+        abandon(e);
+    }
+    char *lower = allocate_bytes(FB_DIGEST_DIGITS + 1);
+    for (int i = 0; i < FB_DIGEST_DIGITS; i++) lower[i] = (char)tolower((unsigned char)digits[i]);
+    return lower;
+}
+
+static const FbSource *source_of(Elaborator *e, const Statement *statement) {
+    if (statement->kind != STATEMENT_SOURCE) return NULL;
+    Span name = statement->input.name.span;
+    FbSource source = {.path = path_from(name.source, statement->input.path), .is_blessed = statement->input.blessed};
+    source.digest = digest_of(e, statement);
+    source.place = span_place(name);
+    source.excerpt = span_excerpt(name);
+    return duplicate(&source, sizeof source);
+}
+
 void execute_input(Elaborator *e, const Statement *statement) {
     const Name *name = &statement->input.name;
     const TypeSyntax *type = statement->input.type;
     Graph *graph = e->at.builder->graph;
+    const FbSource *source = source_of(e, statement);
     bool has_default = statement->input.default_value != NULL;
-    Input input = {statement, graph->inputs.count, format("input `%s`", name->text)};
-    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default, NULL});
+    Input input = {statement, graph->inputs.count, format("%s `%s`", source ? "source" : "input", name->text)};
+    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default, source});
 
     Value value = has_default
                       ? branch(e, build_input_given(e->at.builder, input.position), given_value, default_value, &input)

@@ -38,10 +38,12 @@ static void execute_program(Elaborator *e, const Module *prelude, const Module *
     execute_all(e, outputs_or_rest(module, true));
 }
 
-Elaboration elaborate(Diagnostics *diagnostics, Module *module, FbClass required) {
+static Elaboration elaborate_program(Diagnostics *diagnostics, Module *module, FbClass required,
+                                     const Spans *unprobed) {
     Elaborator *const e = NEW(Elaborator);
     e->diagnostics = diagnostics;
     e->required = required;
+    e->unprobed = unprobed;
     e->at.builder = builder_new(module->source->path);
     e->at.instances = NEW(Map);
     e->result.program = e->at.builder->graph;
@@ -51,4 +53,12 @@ Elaboration elaborate(Diagnostics *diagnostics, Module *module, FbClass required
     e->at.frame = frame_new(NULL, 0, resolve(diagnostics, builtin_names(), prelude, module));
     if (setjmp(e->halt) == 0) execute_program(e, prelude, module);
     return e->result;
+}
+
+Elaboration elaborate(Diagnostics *diagnostics, Module *module, FbClass required) {
+    return elaborate_program(diagnostics, module, required, NULL);
+}
+
+Elaboration elaborate_with_probes(Diagnostics *diagnostics, Module *module, const Spans *unprobed) {
+    return elaborate_program(diagnostics, module, FB_CLASS_NONE, unprobed);
 }

@@ -5,12 +5,6 @@
 
 enum { MAX_MULTIPLIED_POWER = 8 };
 
-static Value static_bool(const Elaborator *e, bool truth) {
-    Value value = data(e, build_bool(e->at.builder, truth));
-    value.is_static = true;
-    return value;
-}
-
 static void expect_type(Elaborator *e, Operator which, Value operand, bool is_right, const char *wanted) {
     if (!is_right)
         FAIL(e, CODE_TYPE, operand.span, "`%s` needs %s, but this is %s", operator_text(which), wanted,

@@ -19,17 +19,21 @@ static Value reduce(Elaborator *e, Node *array, FbType type, Compound traits) {
     return data(e, nest_finish(builder, &nest, OP_REDUCE, (Nodes){.items = &element, .count = 1}, NULL, &traits));
 }
 
+bool is_dialled(Elaborator *e, Value order) {
+    if (order.kind != VALUE_NOTHING && (order.kind != VALUE_STRING || strcmp(order.string, "oracle") != 0))
+        FAIL(e, CODE_TYPE, order.span, "the only `order:` is \"oracle\", which forces the serial order");
+    return order.kind == VALUE_STRING;
+}
+
 BUILTIN(builtin_accumulate) {
     (void)count;
     expect_numbers(e, builtin->name, arguments, 1);
     Node *array = arguments[0].node;
-    Value dial = arguments[1];
-    if (dial.kind != VALUE_NOTHING && (dial.kind != VALUE_STRING || strcmp(dial.string, "oracle") != 0))
-        FAIL(e, CODE_TYPE, dial.span, "the only `order:` is \"oracle\", which forces the serial order");
+    bool is_serial = is_dialled(e, arguments[1]);
 
     Compound traits = {.reduction = (Reduction)builtin->detail};
     if (!fb_is_float(array->type)) return reduce(e, array, array->type == FB_U64 ? FB_U64 : FB_I64, traits);
-    traits.is_dialled = dial.kind == VALUE_STRING;
+    traits.is_dialled = is_serial;
     traits.order = traits.is_dialled ? ORDER_SERIAL : ORDER_FREE;
     return reduce(e, array, array->type, traits);
 }

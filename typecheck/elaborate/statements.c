@@ -169,8 +169,8 @@ static void execute(Elaborator *e, const void *context) {
     take_step(e);
     switch (statement->kind) {
     case STATEMENT_IMPORT: execute_import(e, statement->import.module); break;
-    case STATEMENT_INPUT: execute_input(e, statement); break;
-    case STATEMENT_SOURCE: unsupported(e, statement->span, "`source`");
+    case STATEMENT_INPUT:
+    case STATEMENT_SOURCE: execute_input(e, statement); break;
     case STATEMENT_FUNCTION:
         bind_symbol(e, statement->function->name.symbol, make_closure(e, statement->function));
         break;

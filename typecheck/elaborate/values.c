@@ -68,6 +68,8 @@ Value apply_binding(Elaborator *e, const Binding *binding, Value value) {
     if (!binding) return value;
     take_step(e);
     if (value.kind == VALUE_DATA) value.node = name_node(e, binding, value.node);
+    if (value.kind == VALUE_DATA && binding->kind == BINDING_DECLARATION)
+        PUSH(e->at.builder->graph->names, (NamedValue){binding, value.node});
     if (value.kind != VALUE_TUPLE) return value;
     Value named = tuple_of(e, value.parts.count);
     for (int i = 0; i < value.parts.count; i++) named.parts.items[i] = apply_binding(e, binding, value.parts.items[i]);

@@ -62,6 +62,16 @@ Value range_array(Elaborator *e, Value from, Value to) {
     return collect(e, &nest, walk_element(e, &walk, enter_level(e, &nest, walk.count)));
 }
 
+Node *row_count(Elaborator *e, Value rows, const char *what) {
+    Values leaves = leaves_of(e, rows, what);
+    Node *common = NULL;
+    for (int i = 0; i < leaves.count; i++) {
+        Node *length = expect_array(e, leaves.items[i], what)->shape[0];
+        common = i ? agree(e, common, length, "arrays walked together differ in length: {0} and {1}") : length;
+    }
+    return common;
+}
+
 Walk evaluate_walk(Elaborator *e, const Expr *expr) {
     if (expr->kind == EXPR_BINARY && expr->binary.which == OPERATOR_RANGE) {
         Value from = evaluate(e, expr->binary.left);
@@ -73,11 +83,7 @@ Walk evaluate_walk(Elaborator *e, const Expr *expr) {
                         "count up to it with `0..n`");
         abandon(e);
     }
-    Values leaves = leaves_of(e, walk.rows, "what `in` walks");
-    for (int i = 0; i < leaves.count; i++) {
-        Node *length = expect_array(e, leaves.items[i], "what `in` walks")->shape[0];
-        walk.count = i ? agree(e, walk.count, length, "arrays walked together differ in length: {0} and {1}") : length;
-    }
+    walk.count = row_count(e, walk.rows, "what `in` walks");
     return walk;
 }
 
