@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <string.h>
 
-static const Command *const commands[] = {&command_run, &command_check, &command_bench, &command_emit};
+static const Command *const commands[] = {&command_run,  &command_check, &command_verify, &command_record,
+                                          &command_test, &command_bench, &command_emit};
 
 typedef struct {
     int count;
@@ -18,13 +19,13 @@ static void print_overview(FILE *stream) {
     fputs("Floatyboat: an array language whose results can have the same bits on any schedule.\n\n"
           "Usage: floatyboat COMMAND [ARGUMENT...]\n\nCommands:\n",
           stream);
-    for (int i = 0; i < COUNT_OF(commands); i++) fprintf(stream, "  %-7s%s\n", commands[i]->name, commands[i]->summary);
+    for (int i = 0; i < COUNT_OF(commands); i++) fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nOptions:\n"
           "  -h, --help  show this help; after a command, that command's\n"
           "  --version   show the version\n\n"
           "Exit status:\n"
           "  0  success\n"
-          "  1  a demand is rejected\n"
+          "  1  a demand is rejected, or `verify` or `test` finds a difference\n"
           "  2  the program is malformed\n"
           "  3  wrong usage, or an unreadable or unfit input\n"
           "  4  the run failed\n\n"

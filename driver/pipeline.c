@@ -17,7 +17,10 @@ static Graph *verified(Graph *graph, const char *stage) {
 
 Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass required) {
     Module *module = parse(diagnostics, source);
-    if (!module) return NULL;
+    return module ? pipeline_check_module(diagnostics, module, required) : NULL;
+}
+
+Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass required) {
     Elaboration graphs = elaborate(diagnostics, module, required);
     if (has_errors(diagnostics)) return NULL;
 

@@ -4,6 +4,7 @@
 #define FB_DRIVER_PIPELINE_H
 
 #include "codegen/llvm.h"
+#include "frontend/syntax.h"
 #include "ir/graph.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
@@ -11,6 +12,9 @@
 
 // The checked graph, with its orders chosen, or NULL if errors were reported. `required` is the class of --require.
 Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass required);
+
+// The same for a program that is already parsed, whose names it leaves resolved.
+Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass required);
 
 // The fused graph. The checked one is left as it was.
 Graph *pipeline_optimise(const Graph *checked);

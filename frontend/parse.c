@@ -18,6 +18,8 @@ typedef struct {
     VECTOR(Module *) loading; // each imports the next
     size_t bytes;             // of all files so far
     Tally tally;
+    SourceReader *read; // or NULL
+    void *context;
 } Loader;
 
 Source *source_read(const char *path) {
@@ -98,7 +100,7 @@ static Module *load_import(Loader *loader, const Statement *import) {
         report(loader->diagnostics, CODE_LIMIT, import->span, "imports are nested more than %d deep", MAX_NESTING);
         return NULL;
     }
-    const Source *source = source_read(path);
+    const Source *source = loader->read ? loader->read(loader->context, path) : source_read(path);
     if (!source) {
         report_unreadable(loader, import, path, strerror(errno));
         return NULL;
@@ -121,8 +123,10 @@ static Module *load_module(Loader *loader, const Source *source, const char *ide
     return module;
 }
 
-Module *parse(Diagnostics *diagnostics, const Source *source) {
-    Loader loader = {.diagnostics = diagnostics};
+Module *parse(Diagnostics *diagnostics, const Source *source) { return parse_with(diagnostics, source, NULL, NULL); }
+
+Module *parse_with(Diagnostics *diagnostics, const Source *source, SourceReader *read, void *context) {
+    Loader loader = {.diagnostics = diagnostics, .read = read, .context = context};
     int errors_before = diagnostics->error_count;
     if (!admit_bytes(&loader, source, (Span){source, 0, 0})) return NULL;
 

@@ -18,6 +18,10 @@ Source *source_read(const char *path);
 // Parses `source` and every file that it imports. NULL if errors were reported.
 Module *parse(Diagnostics *diagnostics, const Source *source);
 
+// The same, but imports are read through `read`, which answers as source_read() does.
+typedef Source *SourceReader(void *context, const char *path);
+Module *parse_with(Diagnostics *diagnostics, const Source *source, SourceReader *read, void *context);
+
 // A path written in `importer`, as seen from the working directory.
 const char *path_from(const Source *importer, const char *path);
 

@@ -192,6 +192,7 @@ struct Statement {
         struct {
             const char *path;
             Module *module;
+            bool is_read; // resolved: a name that it brings in is used
         } import;
         struct {
             Name name;
@@ -238,6 +239,7 @@ struct Statement {
 struct Module {
     const Source *source;
     Statements statements;
+    Symbols declared; // resolved: all that it declares, at any depth
 };
 
 #endif

@@ -139,10 +139,11 @@ struct Region {
     bool is_open; // still being built
 };
 
-// One time that the user's text binds a declaration, var or input; a tuple has one for each part.
+// One time that the user's text binds a name, other than a parameter with no class; a tuple has one for each part.
 typedef struct {
     const Binding *binding;
     Node *node; // a name node if the value is tainted
+    int part;   // among the leaves of a tuple, or 0
 } NamedValue;
 
 typedef struct {

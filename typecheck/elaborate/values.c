@@ -64,16 +64,22 @@ static Node *name_node(Elaborator *e, const Binding *binding, Node *node) {
     return build_name(e->at.builder, binding, node, shape);
 }
 
-Value apply_binding(Elaborator *e, const Binding *binding, Value value) {
-    if (!binding) return value;
+static Value name_parts(Elaborator *e, const Binding *binding, Value value, int *parts) {
     take_step(e);
-    if (value.kind == VALUE_DATA) value.node = name_node(e, binding, value.node);
-    if (value.kind == VALUE_DATA && binding->kind == BINDING_DECLARATION)
-        PUSH(e->at.builder->graph->names, (NamedValue){binding, value.node});
+    if (value.kind == VALUE_DATA) {
+        value.node = name_node(e, binding, value.node);
+        bool is_listed = binding->kind != BINDING_PARAMETER || binding->class;
+        if (is_listed) PUSH(e->at.builder->graph->names, (NamedValue){binding, value.node, (*parts)++});
+    }
     if (value.kind != VALUE_TUPLE) return value;
     Value named = tuple_of(e, value.parts.count);
-    for (int i = 0; i < value.parts.count; i++) named.parts.items[i] = apply_binding(e, binding, value.parts.items[i]);
+    for (int i = 0; i < value.parts.count; i++)
+        named.parts.items[i] = name_parts(e, binding, value.parts.items[i], parts);
     return named;
+}
+
+Value apply_binding(Elaborator *e, const Binding *binding, Value value) {
+    return binding ? name_parts(e, binding, value, &(int){0}) : value;
 }
 
 Value tuple_of(const Elaborator *e, int count) {
