@@ -2,7 +2,6 @@
 // so that a mistake in them is reported without waiting for the compiler.
 #include "driver/job.h"
 
-#include "codegen/machine.h"
 #include "driver/command.h"
 #include "ir/sites.h"
 
@@ -58,7 +57,9 @@ FbReport job_report(const Job *job) {
     return report;
 }
 
-const char *job_processor(const Job *job) { return job->loaded.machine ? job->loaded.machine->cpu : NULL; }
+const char *job_processor(const Job *job) {
+    return job->loaded.machine ? machine_processor(job->loaded.machine) : NULL;
+}
 
 bool job_write_report(const Job *job, FbError *error) {
     if (!job->options->run.report) return true;

@@ -48,13 +48,16 @@ static bool try_grid(Job *job, const Graph *graph, Findings *findings, FbError *
     return is_going;
 }
 
-static bool verify(Job *job, const Graph *graph, Findings *findings, FbError *error) {
+static bool verify(Job *job, const Source *source, const Graph *graph, Findings *findings, FbError *error) {
     const FbArray *inputs = fb_inputs_arrays(job->inputs);
     int64_t elements = count_elements(inputs, findings->program.input_count);
     if (!grid_plan(&findings->grid, job->options, elements, error)) return false;
     if (!try_grid(job, graph, findings, error)) return false;
 
     if (findings->failures < findings->trials.count) {
+        Diagnostics warnings = {0};
+        pipeline_probe_reductions(&warnings, source, inputs);
+        diagnostics_print(&warnings, stderr);
         fputs(job->options->style == STYLE_JSON ? findings_json(findings) : findings_text(findings), stdout);
         fflush(stdout); // so that the error follows it in a log of both streams
     }
@@ -74,7 +77,7 @@ static FbStatus verify_main(const Options *options) {
     Findings findings = findings_new(&interface, options->required);
     Job job = {.options = options};
     FbError error;
-    bool passed = job_bind(&job, graph, &error) && verify(&job, graph, &findings, &error);
+    bool passed = job_bind(&job, graph, &error) && verify(&job, source, graph, &findings, &error);
     FbStatus status = passed ? FB_OK : command_fail(&error);
     job_free(&job);
     findings_free(&findings);

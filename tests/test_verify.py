@@ -4,6 +4,7 @@ import os
 import platform
 import pty
 import random
+import re
 import struct
 import subprocess
 import unittest
@@ -100,6 +101,20 @@ No second back end was compared with ref.
         text = self.succeeds(f"verify odd.fb {ON_REF}")
         for part in ["shapes differ: [1] [2] [3] [8]", "NaN against a number", "No output makes a promise"]:
             self.assertIn(part, text)
+
+    def test_an_output_that_reads_the_moment_promises_nothing(self):
+        self.write("luck.fb", "luck := entropy()\nexact one := 1.0\noutput luck, one\n")
+        luck = self.verify(f"luck.fb {ON_REF}")["outputs"]["luck"]
+        self.assertEqual((luck["class"], luck["promised"]), ("exact", False))
+        self.assertGreater(luck["patterns"], 1)
+        self.assertRegex(self.succeeds(f"verify luck.fb {ON_REF}"), r"\nluck .* promises nothing")
+
+    def test_a_reduce_that_is_not_associative_gets_a_warning(self):
+        self.write("folds.fb", "input x: f64[n]\nreplay total := reduce(fn(a, b) := a + b, x)\n"
+                               "replay left := reduce(fn(a, b) := a - b, x)\noutput total, left\n")
+        done = self.call(f"verify folds.fb x=x.npy {ON_REF} --format json")
+        self.assertEqual((done.returncode, json.loads(done.stdout)["verdict"]), (0, "held"))
+        self.assertEqual(re.findall(r"^folds.fb:(\d+):\d+: warning", done.stderr, re.MULTILINE), ["3"])
 
     def test_standard_input_is_read_once(self):
         column = "".join(f"{value!r}\n" for value in rough(1001))

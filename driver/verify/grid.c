@@ -5,7 +5,6 @@
 // Nothing here depends on timing, so the same command on the same machine always tries the same schedules.
 #include "driver/verify/grid.h"
 
-#include "codegen/machine.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -62,7 +61,7 @@ static void add_reference(Grid *grid, const Options *options) {
 static bool add_processor(Grid *grid, const char *name, const FbOptions *run, const char **reason) {
     Machine *machine = machine_new(name, true, reason);
     if (!machine) return false;
-    const char *processor = machine->cpu;
+    const char *processor = machine_processor(machine);
     machine_free(machine);
     for (int i = 0; i < grid->schedules.count; i++) {
         const char *earlier = grid->schedules.items[i].processor;
