@@ -3,13 +3,14 @@
 // Arguments claim inputs in rounds, from the most explicit form to the least, so their order never matters: `x=...`,
 // then `prefix=table`, then a bare table, then a bare array. Two claims in one round are an error. Files are only
 // opened for that; once every input is accounted for, each file is read once for all that is wanted from it.
+// Sources are no concern of the arguments, and are left to source.c.
 #include "runtime/input/file.h"
 #include "runtime/input/number.h"
+#include "runtime/input/source.h"
 #include "runtime/run.h"
 
 #include <fenv.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct FbInputs {
     int count;
@@ -55,6 +56,7 @@ static size_t identifier_length(const char *text) {
 // The column that would feed an input from this table, or NULL if the input does not have the argument's prefix.
 static const char *column_for(const Argument *argument, const FbInput *input) {
     size_t length = argument->name_length;
+    if (input->source) return NULL;
     if (argument->round == ROUND_TABLE) return input->name;
     if (argument->round != ROUND_PREFIX || strncmp(input->name, argument->text, length) != 0) return NULL;
     return input->name[length] == '_' ? input->name + length + 1 : NULL;
@@ -64,8 +66,9 @@ static bool note_inputs(const Binder *binder) {
     char list[1024] = "";
     size_t used = 0;
     for (int i = 0; i < binder->program->input_count; i++) {
+        if (binder->program->inputs[i].source) continue;
         bool full = used > sizeof list - 2 * sizeof(FbShown);
-        used += (size_t)snprintf(list + used, sizeof list - used, full ? "%s..." : "%s`%s`", i > 0 ? ", " : "",
+        used += (size_t)snprintf(list + used, sizeof list - used, full ? "%s..." : "%s`%s`", used > 0 ? ", " : "",
                                  fb_show_string(binder->program->inputs[i].name).text);
         if (full) break;
     }
@@ -78,14 +81,18 @@ static bool unknown_input(const Binder *binder, const Argument *argument) {
     const char *nearest = NULL;
     for (int i = 0, best = 0; i < binder->program->input_count; i++) {
         int distance = fb_name_distance(name.text, binder->program->inputs[i].name);
-        if (distance < 0 || (nearest && distance >= best)) continue;
+        if (binder->program->inputs[i].source || distance < 0 || (nearest && distance >= best)) continue;
         nearest = binder->program->inputs[i].name;
         best = distance;
     }
     return nearest ? fb_error_note(binder->error, "help: did you mean `%s`?", nearest) : note_inputs(binder);
 }
 
-static bool exists(const char *path) { return strcmp(path, "-") == 0 || access(path, F_OK) == 0; }
+static bool names_a_source(const Binder *binder, const FbInput *input) {
+    fb_error(binder->error, FB_USAGE, "`%s` is a source, which no argument can bind", input->name);
+    fb_error_note(binder->error, "note: the program gives its path, at %s", input->source->place);
+    return fb_error_note(binder->error, "help: to choose its data at each run, declare it as an `input`");
+}
 
 static bool classify(const Binder *binder, Argument *argument) {
     const char *text = argument->text;
@@ -93,35 +100,25 @@ static bool classify(const Binder *binder, Argument *argument) {
     if (length > 0 && text[length] == '=') {
         *argument = (Argument){.text = text, .round = ROUND_PREFIX, .name_length = length, .value = text + length + 1};
         bool is_prefix = false;
+        const FbInput *source = NULL;
         for (int i = 0; i < binder->program->input_count; i++) {
             const FbInput *input = &binder->program->inputs[i];
             is_prefix |= column_for(argument, input) != NULL;
             if (strncmp(input->name, text, length) != 0 || input->name[length] != '\0') continue;
+            if (input->source) {
+                source = input;
+                continue;
+            }
             argument->round = ROUND_NAMED;
             argument->input = i;
             return true;
         }
         if (is_prefix && !fb_is_literal(argument->value)) return true;
-        if (!exists(text)) return unknown_input(binder, argument); // else a path such as year=2024/data.csv
+        // What exists is a path, such as year=2024/data.csv.
+        if (!fb_path_exists(text)) return source ? names_a_source(binder, source) : unknown_input(binder, argument);
     }
     *argument = (Argument){.text = text, .round = ROUND_TABLE, .value = text};
     return true;
-}
-
-// Both a path and a column may hold colons, so the path is the longest start of the text that exists. If none does,
-// the message should name the likeliest.
-static size_t cut_off_member(char *text) {
-    size_t whole = strlen(text);
-    for (size_t length = whole; length > 0; length--) {
-        if (length < whole && text[length] != ':') continue;
-        text[length] = '\0';
-        if (exists(text)) return length;
-        if (length < whole) text[length] = ':';
-    }
-    size_t length = strcspn(text, ":");
-    if (length == 0 || !memchr(text, '.', length)) return whole;
-    text[length] = '\0';
-    return length;
 }
 
 static bool explain_missing_file(const Binder *binder, const Argument *argument) {
@@ -140,7 +137,7 @@ static bool explain_missing_file(const Binder *binder, const Argument *argument)
 static bool open_file(const Binder *binder, Argument *argument) {
     char *path = strdup(argument->value);
     if (!path) return fb_error_no_memory(binder->error);
-    size_t length = cut_off_member(path);
+    size_t length = fb_path_cut_member(path);
     if (argument->value[length] == ':') argument->member = argument->value + length + 1;
 
     for (const Argument *earlier = binder->arguments; earlier < argument; earlier++) {
@@ -150,7 +147,7 @@ static bool open_file(const Binder *binder, Argument *argument) {
         argument->file = fb_file_open(path, binder->error);
         argument->opened_file = true;
     }
-    bool missing = !argument->file && !exists(path);
+    bool missing = !argument->file && !fb_path_exists(path);
     free(path);
     if (!argument->file) return missing && explain_missing_file(binder, argument);
 
@@ -171,7 +168,8 @@ static bool claim(const Binder *binder, const Argument *argument, int input, con
         return fb_error_note(binder->error, "help: choose one with %s=FILE:COLUMN", name);
     }
     *held = (Claim){argument, member ? fb_member_find(argument->file, member) : FB_WHOLE_FILE};
-    return !member || held->member >= 0 || fb_member_error(argument->file, member, name, binder->error);
+    return !member || held->member >= 0 ||
+           fb_member_error(argument->file, member, &binder->program->inputs[input], binder->error);
 }
 
 static bool claim_columns(const Binder *binder, Argument *argument) {
@@ -184,13 +182,21 @@ static bool claim_columns(const Binder *binder, Argument *argument) {
     return true;
 }
 
+static bool takes_arguments(const FbProgram *program) {
+    for (int i = 0; i < program->input_count; i++) {
+        if (!program->inputs[i].source) return true;
+    }
+    return false;
+}
+
 // An input with a default takes the array only if no other needs it.
 static bool claim_the_one_left(const Binder *binder, const Argument *argument) {
     for (int defaults = 0; defaults <= 1; defaults++) {
         int count = 0, last = 0;
         for (int i = 0; i < binder->program->input_count; i++) {
             const Argument *holder = binder->claims[i].argument;
-            if (binder->program->inputs[i].has_default != defaults || (holder && holder->round < ROUND_ARRAY)) continue;
+            const FbInput *input = &binder->program->inputs[i];
+            if (input->source || input->has_default != defaults || (holder && holder->round < ROUND_ARRAY)) continue;
             count++;
             last = i;
         }
@@ -199,7 +205,8 @@ static bool claim_the_one_left(const Binder *binder, const Argument *argument) {
     }
     fb_error_in(binder->error, argument->file->name, 0, "cannot tell which input this file is for");
     note_inputs(binder);
-    return fb_error_note(binder->error, "help: name one, as in NAME=%s", argument->text);
+    return takes_arguments(binder->program) &&
+           fb_error_note(binder->error, "help: name one, as in NAME=%s", argument->text);
 }
 
 static bool make_claims(const Binder *binder, Argument *argument) {
@@ -217,7 +224,7 @@ static bool missing_input(const Binder *binder, const FbInput *input) {
         for (const Argument *argument = binder->arguments; argument < binder->end; argument++) {
             const char *column = argument->round == round ? column_for(argument, input) : NULL;
             if (!column) continue;
-            fb_member_error(argument->file, column, input->name, binder->error);
+            fb_member_error(argument->file, column, input, binder->error);
             if (input->rank != 2 && argument->file->member_count > 1) return false;
             return fb_error_note(binder->error, "help: %s=%s reads the whole table", input->name, argument->file->path);
         }
@@ -233,7 +240,7 @@ static bool missing_input(const Binder *binder, const FbInput *input) {
 static bool check_claims(const Binder *binder) {
     for (int i = 0; i < binder->program->input_count; i++) {
         const FbInput *input = &binder->program->inputs[i];
-        if (!binder->claims[i].argument && !input->has_default) return missing_input(binder, input);
+        if (!binder->claims[i].argument && !input->has_default && !input->source) return missing_input(binder, input);
     }
     // Running on the defaults would look as if the table had been read.
     for (const Argument *argument = binder->arguments; argument < binder->end; argument++) {
@@ -276,7 +283,7 @@ static bool bind_all(const Binder *binder, const char *const *texts, FbValue *va
         int i = argument->input;
         if (!fb_literal_read(argument->value, &binder->program->inputs[i], &values[i], binder->error)) return false;
     }
-    if (!check_claims(binder)) return false;
+    if (!check_claims(binder) || !fb_sources_read(binder->program, values, binder->error)) return false;
     for (const Argument *argument = binder->arguments; argument < binder->end; argument++) {
         if (argument->opened_file && !read_file(binder, argument->file, values)) return false;
     }

@@ -134,8 +134,8 @@ static bool refuse(const FbStored *stored, int64_t index, const char *path, cons
                          position[axis], axis == stored->array.rank - 1 ? "]" : "");
     }
     const char *wanted = fb_type_name(input->type);
-    fb_error_in(error, path, 0, "input `%s` is %s, which cannot hold the %s value %s%s", input->name, wanted,
-                stored->half ? "f16" : fb_type_name(stored->array.type), text, place);
+    fb_error_in(error, path, 0, "%s `%s` is %s, which cannot hold the %s value %s%s", fb_input_noun(input), input->name,
+                wanted, stored->half ? "f16" : fb_type_name(stored->array.type), text, place);
     return fb_error_note(error, "help: declare the input as %s, or save the array as %s",
                          fb_type_name(loaded_type(stored)), wanted);
 }

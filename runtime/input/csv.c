@@ -105,30 +105,30 @@ static bool csv_open(FbFile *file, FbError *error) {
 
 static bool check_request(const FbFile *file, const Table *table, const FbRequest *request, FbError *error) {
     const FbInput *input = request->input;
-    const char *rank = fb_rank_name(input->rank);
+    const char *noun = fb_input_noun(input), *rank = fb_rank_name(input->rank);
     if (input->rank > 2) {
-        return fb_error_in(error, file->name, 0, "input `%s` is %s, which a table cannot hold; use .npy", input->name,
-                           rank);
+        return fb_error_in(error, file->name, 0, "%s `%s` is %s, which a table cannot hold; use .npy", noun,
+                           input->name, rank);
     }
     if (request->member != FB_WHOLE_FILE) {
         if (input->rank < 2) return true;
-        fb_error_in(error, file->name, 0, "input `%s` is a matrix, but one column is a vector", input->name);
-        return fb_error_note(error, "help: %s=%s reads all the columns", input->name, file->path);
+        fb_error_in(error, file->name, 0, "%s `%s` is a matrix, but one column is a vector", noun, input->name);
+        return fb_error_note(error, "help: %s reads all the columns", fb_member_spelling(file, NULL, input, "").text);
     }
     if (input->rank < 2 && table->dialect.columns > 1) {
-        fb_error_in(error, file->name, 0, "input `%s` is %s, but the table has %d columns", input->name, rank,
+        fb_error_in(error, file->name, 0, "%s `%s` is %s, but the table has %d columns", noun, input->name, rank,
                     table->dialect.columns);
         if (table->dialect.first_row != FB_FIRST_ROW_NAMES) {
             return fb_error_note(error, "help: write one value on each line, with a point before any decimals");
         }
         fb_members_note(file, error);
-        return fb_error_note(error, "help: choose one with %s=%s:COLUMN", input->name, file->path);
+        return fb_error_note(error, "help: choose one with %s", fb_member_spelling(file, "COLUMN", input, "").text);
     }
     if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
         fb_error_in(error, file->name, table->first_line,
                     "this could be a title above an empty row, or a column's name above a missing value");
-        return fb_error_note(error, "help: remove both rows, or name the column with %s=%s:COLUMN", input->name,
-                             file->path);
+        return fb_error_note(error, "help: remove both rows, or name the column with %s",
+                             fb_member_spelling(file, "COLUMN", input, "").text);
     }
     if (table->dialect.first_row != FB_FIRST_ROW_COUNTS) return true;
     fb_error_in(error, file->name, table->first_line, "this row, 0, 1, ..., could be column names or values");
@@ -204,20 +204,25 @@ static bool read_cell(const FbFile *file, const FbRequest *request, int column, 
     char complaint[64];
     snprintf(complaint, sizeof complaint, "is a missing value, which %s cannot hold", fb_type_name(input->type));
     cell_error(file, request, column, complaint, error);
-    return fb_error_note(error, "help: declare input `%s` as f64 to read it as NaN", input->name);
+    return fb_error_note(error, "help: declare %s `%s` as f64 to read it as NaN", fb_input_noun(input), input->name);
 }
 
 static bool read_row(const FbFile *file, const FbRequest *request, FbError *error) {
     const Table *table = file->state;
     if (request->input->rank == 0 && request->value->count > 0) {
-        return fb_error_in(error, file->name, table->rows.line, "input `%s` is a scalar, but this is its second row",
-                           request->input->name);
+        return fb_error_in(error, file->name, table->rows.line, "%s `%s` is a scalar, but this is its second row",
+                           fb_input_noun(request->input), request->input->name);
     }
     if (request->member != FB_WHOLE_FILE) return read_cell(file, request, request->member, error);
     for (int column = 0; column < table->dialect.columns; column++) {
         if (!read_cell(file, request, column, error)) return false;
     }
     return true;
+}
+
+static bool blame(FbFile *file, const FbRequest *request) {
+    file->culprit = request->input;
+    return false;
 }
 
 static bool read_rows(FbFile *file, const FbRequest *requests, const FbRequest *end, FbError *error) {
@@ -229,7 +234,7 @@ static bool read_rows(FbFile *file, const FbRequest *requests, const FbRequest *
         if (!found) break;
         if (!check_width(file, table, error)) return false;
         for (const FbRequest *request = requests; request < end; request++) {
-            if (!read_row(file, request, error)) return false;
+            if (!read_row(file, request, error)) return blame(file, request);
         }
         total_line = fb_rows_says_total(&table->rows) ? table->rows.line : 0;
         totals += total_line > 0;
@@ -245,8 +250,8 @@ static bool set_shape(const FbFile *file, const FbRequest *request, FbError *err
     FbValue *value = request->value;
     switch (request->input->rank) {
     case 0:
-        return value->count == 1 || fb_error_in(error, file->name, 0, "the table has no row for the scalar input `%s`",
-                                                request->input->name);
+        return value->count == 1 || fb_error_in(error, file->name, 0, "the table has no row for the scalar %s `%s`",
+                                                fb_input_noun(request->input), request->input->name);
     case 1: value->array.lengths[0] = value->count; return true;
     default:
         value->array.lengths[0] = value->count / file->member_count;
@@ -259,14 +264,14 @@ static bool csv_read(FbFile *file, const FbRequest *requests, int count, FbError
     Table *table = file->state;
     const FbRequest *end = requests + count;
     for (const FbRequest *request = requests; request < end; request++) {
-        if (!check_request(file, table, request, error)) return false;
+        if (!check_request(file, table, request, error)) return blame(file, request);
         if (!fb_value_start(request->value, request->input, 0, error)) return false;
         bool headless = request->member == FB_WHOLE_FILE && table->dialect.first_row == FB_FIRST_ROW_VALUES;
-        if (headless && !read_row(file, request, error)) return false;
+        if (headless && !read_row(file, request, error)) return blame(file, request);
     }
     if (!read_rows(file, requests, end, error)) return false;
     for (const FbRequest *request = requests; request < end; request++) {
-        if (!set_shape(file, request, error)) return false;
+        if (!set_shape(file, request, error)) return blame(file, request);
     }
     return true;
 }

@@ -75,6 +75,15 @@ static bool choose_reader(FbFile *file, FbError *error) {
     return true;
 }
 
+// A copy passes through the window like any other file, so that a table is judged by the same first rows.
+static ssize_t read_some(FbFile *file, char *bytes, size_t room) {
+    if (!file->copy.memory) return read(file->descriptor, bytes, room);
+    size_t left = file->copy.size - file->copy_used, size = left < room ? left : room;
+    memcpy(bytes, (const char *)file->copy.memory + file->copy_used, size);
+    file->copy_used += size;
+    return (ssize_t)size;
+}
+
 bool fb_file_fill(FbFile *file, FbError *error) {
     size_t used = file->window ? (size_t)(file->end - file->at) : 0;
     if (used == file->window_size) {
@@ -89,7 +98,7 @@ bool fb_file_fill(FbFile *file, FbError *error) {
 
     int cause = 0;
     while (used < file->window_size && !file->finished && cause == 0) {
-        ssize_t got = read(file->descriptor, file->window + used, file->window_size - used);
+        ssize_t got = read_some(file, file->window + used, file->window_size - used);
         if (got < 0 && errno != EINTR) cause = errno;
         if (got > 0) used += (size_t)got;
         file->finished = got == 0;
@@ -105,21 +114,27 @@ static bool start_reading(FbFile *file, const char *path, FbError *error) {
     file->path = strdup(path);
     if (!file->path) return fb_error_no_memory(error);
     bool standard = strcmp(path, "-") == 0;
-    file->name = standard ? "<stdin>" : file->path;
-    file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (file->descriptor < 0) return fb_error_in(error, file->name, 0, "cannot open the file: %s", strerror(errno));
+    if (!file->name) file->name = standard ? "<stdin>" : file->path;
+    file->written = file->path;
+    if (!file->copy.memory) {
+        file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+        if (file->descriptor < 0) return fb_error_in(error, file->name, 0, "cannot open the file: %s", strerror(errno));
+    }
     if (!fb_file_fill(file, error)) return false;
     choose_reader(file, error);
     return file->reader && file->reader->open(file, error);
 }
 
-FbFile *fb_file_open(const char *path, FbError *error) {
+FbFile *fb_file_open(const char *path, FbError *error) { return fb_file_open_as(path, NULL, &(FbValue){0}, error); }
+
+FbFile *fb_file_open_as(const char *path, const char *name, FbValue *copy, FbError *error) {
     FbFile *file = calloc(1, sizeof *file);
     if (!file) {
         fb_error_no_memory(error);
         return NULL;
     }
-    file->descriptor = -1;
+    *file = (FbFile){.name = name, .descriptor = -1, .copy = *copy};
+    *copy = (FbValue){0};
     if (start_reading(file, path, error)) return file;
     fb_file_close(file);
     return NULL;
@@ -130,8 +145,27 @@ void fb_file_close(FbFile *file) {
     if (file->state) (file->reader->close ? file->reader->close : free)(file->state);
     for (int i = 0; i < file->member_count; i++) free(file->members[i]);
     if (file->descriptor >= 0) close(file->descriptor);
+    fb_value_free(&file->copy);
     free(file->members);
     free(file->window);
     free(file->path);
     free(file);
+}
+
+bool fb_path_exists(const char *path) { return strcmp(path, "-") == 0 || access(path, F_OK) == 0; }
+
+// Both a path and a column may hold colons, so the path is the longest start of the text that exists. If none does,
+// the message should name the likeliest.
+size_t fb_path_cut_member(char *text) {
+    size_t whole = strlen(text);
+    for (size_t length = whole; length > 0; length--) {
+        if (length < whole && text[length] != ':') continue;
+        text[length] = '\0';
+        if (fb_path_exists(text)) return length;
+        if (length < whole) text[length] = ':';
+    }
+    size_t length = strcspn(text, ":");
+    if (length == 0 || !memchr(text, '.', length)) return whole;
+    text[length] = '\0';
+    return length;
 }

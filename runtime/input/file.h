@@ -29,8 +29,13 @@ enum { FB_WINDOW_PADDING = 8 };
 
 struct FbFile {
     char *path;
-    const char *name; // for messages
+    const char *name;    // for messages
+    const char *written; // the path as the user would write it again, for remedies
     int descriptor;
+
+    // If the file was read whole beforehand, its bytes. They then stand in for the descriptor.
+    FbValue copy;
+    size_t copy_used;
 
     // The bytes from `at` to `end` are not yet used. FB_WINDOW_PADDING newlines follow, to stop a scan.
     char *window;
@@ -43,11 +48,20 @@ struct FbFile {
     char **members; // from malloc; none if the file is one array
     int member_count;
     const char *member_help; // why a member that one would expect may be missing, or NULL
+    const FbInput *culprit;  // the one that `read` failed on, or NULL if the fault is the whole file's
 };
 
 // "-" is standard input.
 FbFile *fb_file_open(const char *path, FbError *error);
+
+// `name` must outlive the file. If `copy` holds memory, the file takes it over and reads nothing else.
+FbFile *fb_file_open_as(const char *path, const char *name, FbValue *copy, FbError *error);
 void fb_file_close(FbFile *file); // takes NULL
+
+bool fb_path_exists(const char *path); // "-" does
+
+// Ends FILE:COLUMN at its colon, if it has that form. Returns the length of what is left.
+size_t fb_path_cut_member(char *text);
 
 // Slides the window up to `at`, doubles it if it was full, and fills it. Pointers into it are then stale.
 bool fb_file_fill(FbFile *file, FbError *error);
@@ -58,7 +72,15 @@ enum { FB_NO_MEMBER = -2, FB_SEVERAL_MEMBERS = -3 };
 int fb_member_find(const FbFile *file, const char *name);
 
 // Explains the FB_NO_MEMBER or FB_SEVERAL_MEMBERS that fb_member_find gave. Returns false.
-bool fb_member_error(const FbFile *file, const char *member, const char *input_name, FbError *error);
+bool fb_member_error(const FbFile *file, const char *member, const FbInput *input, FbError *error);
+
+typedef struct {
+    char text[1280];
+} FbSpelling;
+
+// How to bind a member, or the whole file if that is NULL: an input's argument between two `quote`s, or a source's
+// path.
+FbSpelling fb_member_spelling(const FbFile *file, const char *member, const FbInput *input, const char *quote);
 
 // Adds a line that lists the members. Returns false.
 bool fb_members_note(const FbFile *file, FbError *error);

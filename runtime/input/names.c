@@ -115,7 +115,20 @@ bool fb_members_note(const FbFile *file, FbError *error) {
     return file->member_help ? fb_error_note(error, "help: %s", file->member_help) : false;
 }
 
-static bool several_error(const FbFile *file, const char *member, const char *input_name, FbError *error) {
+FbSpelling fb_member_spelling(const FbFile *file, const char *member, const FbInput *input, const char *quote) {
+    FbSpelling spelling;
+    const char *colon = member ? ":" : "";
+    FbShown column = fb_show_string(member ? member : "");
+    if (input->source) {
+        snprintf(spelling.text, sizeof spelling.text, "`from \"%.1024s%s%s\"`", file->written, colon, column.text);
+    } else {
+        snprintf(spelling.text, sizeof spelling.text, "%s%.128s=%.1024s%s%s%s", quote, input->name, file->written,
+                 colon, column.text, quote);
+    }
+    return spelling;
+}
+
+static bool several_error(const FbFile *file, const char *member, const FbInput *input, FbError *error) {
     int first = 0;
     while (first < file->member_count - 2 && !matches(member, file->members[first])) first++;
     int second = first + 1;
@@ -124,18 +137,19 @@ static bool several_error(const FbFile *file, const char *member, const char *in
                 fb_show_string(file->members[first]).text, second + 1, fb_show_string(file->members[second]).text,
                 fb_show_string(member).text);
     if (is_identical(file->members[first], file->members[second])) return fb_error_note(error, "help: rename one");
-    return fb_error_note(error, "help: spell one exactly, as in '%s=%s:%s'", input_name, file->path,
-                         fb_show_string(file->members[first]).text);
+    return fb_error_note(error, "help: spell one exactly, as in %s",
+                         fb_member_spelling(file, file->members[first], input, "'").text);
 }
 
-bool fb_member_error(const FbFile *file, const char *member, const char *input_name, FbError *error) {
+bool fb_member_error(const FbFile *file, const char *member, const FbInput *input, FbError *error) {
     if (file->member_count == 0) {
-        return fb_error_in(error, file->name, 0, "this file is one array, and has no column `%s` for input `%s`",
-                           fb_show_string(member).text, input_name);
+        return fb_error_in(error, file->name, 0, "this file is one array, and has no column `%s` for %s `%s`",
+                           fb_show_string(member).text, fb_input_noun(input), input->name);
     }
-    if (fb_member_find(file, member) == FB_SEVERAL_MEMBERS) return several_error(file, member, input_name, error);
+    if (fb_member_find(file, member) == FB_SEVERAL_MEMBERS) return several_error(file, member, input, error);
 
-    fb_error_in(error, file->name, 0, "no column `%s` for input `%s`", fb_show_string(member).text, input_name);
+    fb_error_in(error, file->name, 0, "no column `%s` for %s `%s`", fb_show_string(member).text, fb_input_noun(input),
+                input->name);
     fb_members_note(file, error);
     const char *nearest = NULL;
     for (int i = 0, best = 0; i < file->member_count; i++) {
@@ -145,5 +159,5 @@ bool fb_member_error(const FbFile *file, const char *member, const char *input_n
         best = distance;
     }
     if (!nearest) return false;
-    return fb_error_note(error, "help: did you mean '%s=%s:%s'?", input_name, file->path, fb_show_string(nearest).text);
+    return fb_error_note(error, "help: did you mean %s?", fb_member_spelling(file, nearest, input, "'").text);
 }

@@ -176,6 +176,13 @@ static bool is_mappable(const FbFile *file, int64_t *size) {
 
 // Puts the whole file in `content`, as bytes.
 static bool load(FbFile *file, const Npy *npy, FbValue *content, FbError *error) {
+    if (file->copy.memory) {
+        if (!check_size(file, npy, (int64_t)file->copy.size, error)) return false;
+        *content = file->copy;
+        file->copy = (FbValue){0};
+        return true;
+    }
+
     int64_t size = 0;
     if (is_mappable(file, &size)) {
         if (!check_size(file, npy, size, error)) return false;
@@ -206,8 +213,9 @@ static bool npy_read(FbFile *file, const FbRequest *requests, int count, FbError
     for (int i = 0; i < count; i++) {
         const FbInput *input = requests[i].input;
         if (input->rank == stored->array.rank) continue;
-        return fb_error_in(error, file->name, 0, "input `%s` is %s, but the file holds %s", input->name,
-                           fb_rank_name(input->rank), fb_rank_name(stored->array.rank));
+        file->culprit = input;
+        return fb_error_in(error, file->name, 0, "%s `%s` is %s, but the file holds %s", fb_input_noun(input),
+                           input->name, fb_rank_name(input->rank), fb_rank_name(stored->array.rank));
     }
 
     FbValue content = {0};
@@ -223,6 +231,7 @@ static bool npy_read(FbFile *file, const FbRequest *requests, int count, FbError
             content = (FbValue){0};
         } else {
             ok = fb_stored_convert(stored, file->name, request->input, request->value, error);
+            if (!ok) file->culprit = request->input;
         }
     }
     fb_value_free(&content);

@@ -14,8 +14,8 @@ static bool reserve(FbValue *value, const FbInput *input, int64_t capacity, FbEr
         memory = realloc(value->memory, size);
     }
     if (!memory) {
-        return fb_error(error, FB_RUN_FAILED, "out of memory: no room for %" PRId64 " elements of input `%s`", capacity,
-                        input->name);
+        return fb_error(error, FB_RUN_FAILED, "out of memory: no room for %" PRId64 " elements of %s `%s`", capacity,
+                        fb_input_noun(input), input->name);
     }
     value->array.data = value->memory = memory;
     value->size = size;

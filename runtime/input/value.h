@@ -27,6 +27,8 @@ static inline bool fb_value_append(FbValue *value, const FbInput *input, uint64_
     return true;
 }
 
+static inline const char *fb_input_noun(const FbInput *input) { return input->source ? "source" : "input"; }
+
 // "a scalar", "a vector", "a matrix", "an array of rank 3", ...
 const char *fb_rank_name(int rank);
 
