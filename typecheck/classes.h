@@ -5,9 +5,9 @@
 #include "ir/graph.h"
 #include "support/diagnostics.h"
 
-// Sets the order of every order-sensitive operation that is not dialled and the class of every output, reports each
-// `escape` and `poison`, and returns whether all demands hold. Call it on the program first and then on each trial
-// graph, with the same `diagnostics`. It takes time linear in the size of the graph.
+// Sets the order of every order-sensitive operation that is not dialled and the class and grounding of every output,
+// reports each `ungrounded`, `escape` and `poison`, and returns whether all demands hold. Call it on the program first
+// and then on each trial graph, with the same `diagnostics`. It takes time linear in the size of the graph.
 bool check_classes(Diagnostics *diagnostics, Graph *graph);
 
 #endif

@@ -11,16 +11,31 @@
 TestSuite(classes, .timeout = 120);
 
 #define INPUT "input x: f64[n]\n"
+#define SOURCE "source x: f64[n] from \"x.csv\"\n"
+#define FIXABLE " (`floatyboat check --fix` does it)"
 
 typedef struct {
     const char *text;
     const char *(*generate)(void); // gives the text instead, in collected memory
     FbClass required;
-    char errors[16384], orders[256], classes[256];
+    char errors[16384], orders[256], classes[256], groundings[256];
+    char flow[8192], edits[256]; // of the first error, a line for each
 } Check;
 
 static void list_order(Node *node, void *list) {
     if (is_order_sensitive(node)) text_print(list, " %s", order_name(node->compound->order));
+}
+
+static void list_extras(Check *check, const Diagnostic *error) {
+    Text flow = {0}, edits = {0};
+    for (int i = 0; i < error->flow.count; i++)
+        text_print(&flow, "%s %s\n", span_place(error->flow.items[i].span), error->flow.items[i].text);
+    for (int i = 0; i < error->edits.count; i++) {
+        Edit edit = error->edits.items[i];
+        text_print(&edits, "%s [%s] [%s]\n", span_place(edit.span), span_text(edit.span), edit.replacement);
+    }
+    snprintf(check->flow, sizeof check->flow, "%s", text_string(&flow));
+    snprintf(check->edits, sizeof check->edits, "%s", text_string(&edits));
 }
 
 static int run_check(void *argument) {
@@ -29,12 +44,14 @@ static int run_check(void *argument) {
     Diagnostics diagnostics = {0};
     Graph *graph = pipeline_check(&diagnostics, source_new("a.fb", text, (uint32_t)strlen(text)), check->required);
     snprintf(check->errors, sizeof check->errors, "%s", diagnostics_text(&diagnostics, false));
+    if (diagnostics.list.count) list_extras(check, diagnostics.list.items[0]);
     if (!graph) return 0;
 
     Text orders = {0}, classes = {0};
     each_node(graph->top, list_order, &orders);
     for (int i = 0; i < graph->outputs.count; i++)
         text_print(&classes, " %s", fb_class_name(graph->outputs.items[i].class));
+    for (int i = 0; i < graph->outputs.count; i++) check->groundings[i] = "GUM"[graph->outputs.items[i].grounding];
     snprintf(check->orders, sizeof check->orders, "%s", text_string(&orders) + (orders.length > 0));
     snprintf(check->classes, sizeof check->classes, "%s", text_string(&classes) + (classes.length > 0));
     return 0;
@@ -68,6 +85,20 @@ static void expect_help(const char *text, const char *help) {
     char line[512];
     snprintf(line, sizeof line, "\nhelp: %s\n", help);
     expect_mention((Check){.text = text}, line);
+}
+
+static void expect_edits(const char *text, const char *edits) {
+    Check check = {.text = text};
+    run_with_collector(run_check, &check);
+    cr_expect_str_neq(check.errors, "");
+    cr_expect_str_eq(check.edits, edits);
+    cr_expect_eq(strstr(check.errors, FIXABLE) != NULL, *edits != '\0');
+}
+
+static void expect_flow(const char *text, const char *flow) {
+    Check check = {.text = text};
+    run_with_collector(run_check, &check);
+    cr_expect_str_eq(check.flow, flow);
 }
 
 Test(classes, each_class_has_its_order) {
@@ -118,7 +149,7 @@ Test(classes, an_escape_shows_the_other_output) {
                   "    | ^^^^^^ demanded here, through centre -> spread\n"
                   "  5 | output centre, spread\n"
                   "    |        ^^^^^^ `centre` also leaves here with no class, so the sum was not pinned for you\n"
-                  "help: write `replay centre := ...` on line 3\n");
+                  "help: write `replay centre := ...` on line 3" FIXABLE "\n");
 }
 
 Test(classes, an_escape_shows_the_other_demand) {
@@ -132,7 +163,7 @@ Test(classes, an_escape_shows_the_other_demand) {
                   "    | ^^^^^^ demanded here, through m -> r\n"
                   "  4 | exact e := m + 2\n"
                   "    | ^^^^^ `e` also reads the sum and asks for exact, so it was not pinned for you\n"
-                  "help: write `exact m := ...` on line 2\n"
+                  "help: write `exact m := ...` on line 2" FIXABLE "\n"
                   "a.fb:4:1: error[escape]: `e` must be exact, but it depends on a free sum\n"
                   "  2 | m := mean(x)\n"
                   "    |      ^^^^^^^ the grouping of the sum in `mean` follows the worker count\n"
@@ -140,7 +171,7 @@ Test(classes, an_escape_shows_the_other_demand) {
                   "    | ^^^^^^ `r` also reads the sum and asks for replay, so it was not pinned for you\n"
                   "  4 | exact e := m + 2\n"
                   "    | ^^^^^ demanded here, through m -> e\n"
-                  "help: write `exact m := ...` on line 2\n");
+                  "help: write `exact m := ...` on line 2" FIXABLE "\n");
 }
 
 Test(classes, an_escape_behind_a_weaker_class_shows_both) {
@@ -157,7 +188,7 @@ Test(classes, an_escape_behind_a_weaker_class_shows_both) {
                   "    | ^^^^^^ demanded here, through s -> a -> r\n"
                   "  5 | exact output s\n"
                   "    | ^^^^^ the output `s` also reads the product and asks for exact, so it was not pinned for you\n"
-                  "help: write `exact s := ...` on line 2\n"
+                  "help: write `exact s := ...` on line 2" FIXABLE "\n"
                   "a.fb:5:1: error[escape]: the output `s` must be exact, but it depends on a free product\n"
                   "  2 | s := prod(x)\n"
                   "    |      ^^^^^^^ this product's grouping follows the worker count\n"
@@ -165,7 +196,7 @@ Test(classes, an_escape_behind_a_weaker_class_shows_both) {
                   "    | ^^^^^^ `a` also reads the product and asks for approx, so it was not pinned for you\n"
                   "  5 | exact output s\n"
                   "    | ^^^^^ demanded here\n"
-                  "help: write `exact s := ...` on line 2\n");
+                  "help: write `exact s := ...` on line 2" FIXABLE "\n");
 }
 
 Test(classes, a_parameter_is_blamed_at_its_argument) {
@@ -182,7 +213,7 @@ Test(classes, a_parameter_is_blamed_at_its_argument) {
                   "    |             ^ passed here, through s -> v\n"
                   "  5 | output y\n"
                   "    |        ^ the sum also reaches `y` with no class on the way, so it was not pinned for you\n"
-                  "help: write `replay s := ...` on line 3\n");
+                  "help: write `replay s := ...` on line 3" FIXABLE "\n");
 }
 
 Test(classes, poison_shows_the_weaker_class) {
@@ -277,7 +308,7 @@ Test(classes, a_trial_takes_its_place_among_the_errors) {
         "    |        ^^^^^^ this sum's grouping follows the worker count\n"
         "  4 |   replay r := s\n"
         "    |   ^^^^^^ demanded here, through s -> r\n"
-        "help: write `replay s := ...` on line 3\n"
+        "help: write `replay s := ...` on line 3" FIXABLE "\n"
         "a.fb:7:1: error[poison]: `w` must be exact, but it depends on `workers()`\n"
         "  7 | exact w := workers()\n"
         "    | ^^^^^ demanded here\n"
@@ -290,7 +321,7 @@ Test(classes, the_remedy_is_where_the_paths_part) {
                       "t := s * 2\n"
                       "replay r := t\n"
                       "output r, t\n",
-                "write `replay t := ...` on line 3");
+                "write `replay t := ...` on line 3" FIXABLE);
 }
 
 Test(classes, the_remedy_is_before_every_parting) {
@@ -298,7 +329,7 @@ Test(classes, the_remedy_is_before_every_parting) {
                       "t := s * 2\n"
                       "replay r := t\n"
                       "output r, t, s\n",
-                "write `replay s := ...` on line 2");
+                "write `replay s := ...` on line 2" FIXABLE);
 }
 
 Test(classes, the_remedy_covers_every_operation) {
@@ -306,7 +337,7 @@ Test(classes, the_remedy_covers_every_operation) {
                       "b := prod(x)\n"
                       "replay r := a + b\n"
                       "output r, a, b\n",
-                "write `replay a := ...` on line 2 and write `replay b := ...` on line 3");
+                "write `replay a := ...` on line 2 and write `replay b := ...` on line 3" FIXABLE);
 }
 
 Test(classes, the_remedy_covers_every_value_of_a_var) {
@@ -315,7 +346,7 @@ Test(classes, the_remedy_covers_every_value_of_a_var) {
                       "replay var r := a\n"
                       "r = b\n"
                       "output a, b\n",
-                "write `replay a := ...` on line 2 and write `replay b := ...` on line 3");
+                "write `replay a := ...` on line 2 and write `replay b := ...` on line 3" FIXABLE);
 }
 
 Test(classes, a_long_remedy_is_abridged) {
@@ -327,7 +358,7 @@ Test(classes, a_long_remedy_is_abridged) {
                       "replay r := a + b + c + d + e\n"
                       "output a, b, c, d, e\n",
                 "write `replay a := ...` on line 2, write `replay b := ...` on line 3, write `replay c := ...` on line "
-                "4 and likewise in 2 more places");
+                "4 and likewise in 2 more places" FIXABLE);
 }
 
 Test(classes, the_remedy_spares_other_calls) {
@@ -336,7 +367,7 @@ Test(classes, the_remedy_spares_other_calls) {
                       "replay r := a\n"
                       "exact (c, d) := parts(x)\n"
                       "output r, b\n",
-                "write `replay output r, b` on line 6");
+                "write `replay output r, b` on line 6" FIXABLE);
 }
 
 Test(classes, the_remedy_spares_the_other_parts_of_a_pattern) {
@@ -344,7 +375,7 @@ Test(classes, the_remedy_spares_the_other_parts_of_a_pattern) {
                       "replay r := s\n"
                       "output s\n"
                       "output w\n",
-                "write `replay output s` on line 4");
+                "write `replay output s` on line 4" FIXABLE);
 }
 
 Test(classes, an_operation_may_need_its_own_declaration) {
@@ -367,7 +398,7 @@ Test(classes, a_long_statement_is_not_quoted) {
                       " t) := (sum(x), 1)\n"
                       "replay r := s\n"
                       "output s\n",
-                "write `replay` before the declaration on line 2");
+                "write `replay` before the declaration on line 2" FIXABLE);
 }
 
 Test(classes, strengthening_must_not_make_an_escape) {
@@ -386,6 +417,78 @@ Test(classes, weakening_must_not_make_an_escape) {
                 "change `approx` to `replay` on line 2");
 }
 
+Test(classes, a_custom_reduce_is_a_reduction) {
+    expect_mention((Check){.text = INPUT "approx s := reduce(fn(a, b) := a + b, x)\nreplay r := s\n"},
+                   "^ this reduction's grouping follows the worker count\n");
+}
+
+// G is grounded, U reads an unblessed source, and M the moment.
+Test(classes, each_output_has_its_grounding) {
+    Check check = {.text = SOURCE "@bless source y: f64[k] from \"y.csv\"\n"
+                                  "top := max(x); t := clock(); both := top + t; one := 1\n"
+                                  "output top, n, y, k, t, both, one\n"};
+    run_with_collector(run_check, &check);
+    cr_expect_str_eq(check.groundings, "UUGGMMG");
+    cr_expect_str_eq(check.classes, "exact exact exact exact exact exact exact");
+}
+
+Test(classes, ungrounded_shows_the_source) {
+    expect_errors(
+        SOURCE "approx top := max(x)\n"
+               "exact e := top\n",
+        "a.fb:3:1: error[ungrounded]: `e` must be exact, but it depends on the unblessed source `x`\n"
+        "  1 | source x: f64[n] from \"x.csv\"\n"
+        "    | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ nothing says which bytes this file must hold\n"
+        "  3 | exact e := top\n"
+        "    | ^^^^^ demanded here, through x -> top -> e\n"
+        "help: pin the file with `floatyboat bless`, or make `x` an `input`, or weaken the demand to `approx`\n");
+    expect_mention((Check){.text = SOURCE "exact e := n\n"}, "depends on the length of the unblessed source `x`\n");
+}
+
+// Blessing the source would not be enough.
+Test(classes, the_moment_is_blamed_before_a_source) {
+    expect_errors(SOURCE "replay r := x[0] + clock()\n",
+                  "a.fb:2:1: error[ungrounded]: `r` must be replay, but it depends on `clock()`\n"
+                  "  2 | replay r := x[0] + clock()\n"
+                  "    | ^^^^^^ demanded here\n"
+                  "    |                    ^^^^^^^ this changes from one run to the next\n"
+                  "help: replace `clock()` with an `input`, or weaken the demand to `approx`\n");
+}
+
+Test(classes, the_flow_runs_from_the_origin_to_the_demand) {
+    expect_flow(INPUT "fn twice(v) := 2 * v\n"
+                      "approx s := sum(x)\n"
+                      "var t := twice(s); t += 1\n"
+                      "replay output t\n",
+                "a.fb:3:13 this sum's grouping follows the worker count\n"
+                "a.fb:3:8 it reaches `s`, which asks for approx\n"
+                "a.fb:4:16 it reaches the argument for `v`\n"
+                "a.fb:4:5 it reaches `t`\n"
+                "a.fb:5:1 the output `t` must be replay\n");
+    expect_flow("exact e := entropy()\n", "a.fb:1:12 this changes from one run to the next\n"
+                                          "a.fb:1:1 `e` must be exact\n");
+}
+
+Test(classes, edits_insert_a_class_or_strengthen_one) {
+    expect_edits(INPUT "a := sum(x); var b := prod(x)\n"
+                       "replay r := a + b\n"
+                       "output r, a, b\n",
+                 "a.fb:2:1 [] [replay ]\na.fb:2:14 [] [replay ]\n");
+    expect_edits(INPUT "(s, w) := (sum(x), workers())\n"
+                       "exact r := s\n"
+                       "replay output s\n",
+                 "a.fb:4:1 [replay] [exact]\n");
+}
+
+Test(classes, no_edit_makes_another_demand_fail) {
+    expect_edits(INPUT "(s, w) := (sum(x), workers())\nreplay r := s\noutput s, w\n", "");
+    expect_edits(INPUT "(s, t) := (sum(x), clock())\nreplay r := s\noutput s, t\n", "");
+    expect_edits(INPUT "(s, t) := (sum(x), clock())\nreplay r := s\noutput s\noutput t\n", "a.fb:4:1 [] [replay ]\n");
+}
+
+// Whoever wrote the weaker class may have meant it.
+Test(classes, poison_has_no_edits) { expect_edits(INPUT "approx s := sum(x)\nreplay r := s\n", ""); }
+
 enum { CHAIN_LENGTH = 20000, LOOP_DEPTH = 100, DIAMONDS = 200 };
 
 static const char *long_chain(void) {
@@ -397,8 +500,10 @@ static const char *long_chain(void) {
 }
 
 Test(classes, a_long_chain_is_abridged) {
-    expect_mention((Check){.generate = long_chain},
-                   "demanded here, through v0 -> v1 -> v2 -> (19995 more) -> v19998 -> v19999 -> r\n");
+    Check check = {.generate = long_chain};
+    run_with_collector(run_check, &check);
+    cr_expect_not_null(strstr(check.errors, "through v0 -> v1 -> v2 -> (19995 more) -> v19998 -> v19999 -> r\n"));
+    cr_expect_not_null(strstr(check.flow, "`v49`\na.fb:19952:1 it reaches `v19950`, by way of 19900 more\n"));
 }
 
 static const char *many_faults(void) {

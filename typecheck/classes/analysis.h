@@ -19,7 +19,8 @@ typedef struct {
 
     Asks *asks; // from heal()
 
-    uint8_t *inferred; // an FbClass, from infer()
+    uint8_t *inferred;  // an FbClass, from infer()
+    uint8_t *grounding; // an FbGrounding, from infer()
 
     Vertices faults; // from blame(): the demands that fail, less those that fail only through another of these
     int *cause;      // of a vertex that is too weak, the one before it on a shortest path from an origin at fault
@@ -27,12 +28,19 @@ typedef struct {
 
 // Why an origin is too weak. A demand that reads several kinds is blamed on the first of them.
 typedef enum {
+    WEAKNESS_MOMENT, // this and the next are `ungrounded`, and their origins are the graph's `loose`
+    WEAKNESS_UNBLESSED,
     WEAKNESS_WORKERS,
     WEAKNESS_DISAGREEMENT, // free, since its paths disagree; the only kind that is an `escape`
     WEAKNESS_FREE,         // free, since no path asks for more
     WEAKNESS_TREE,
     WEAKNESS_NONE,
 } Weakness;
+
+static inline bool is_ungrounded(Weakness weakness) { return weakness <= WEAKNESS_UNBLESSED; }
+
+// Whether the origin is an operation, which another order would make stronger.
+static inline bool is_of_order(Weakness weakness) { return weakness > WEAKNESS_WORKERS; }
 
 // Starts with the classes that the program has.
 Analysis *analysis_new(const Dependencies *graph);
@@ -46,6 +54,7 @@ Order chosen_order(const Analysis *analysis, int operation);
 void infer(Analysis *analysis);
 FbClass contribution(const Analysis *analysis, int origin);
 static inline bool demand_fails(const Analysis *analysis, int vertex) {
+    if (analysis->written[vertex] > FB_CLASS_APPROX && analysis->grounding[vertex] != FB_GROUNDED) return true;
     return analysis->inferred[vertex] < analysis->written[vertex];
 }
 

@@ -3,12 +3,15 @@
 // only through one of them is never reached, even round a loop. The search's own trail is the path shown to the user.
 //
 // The searches share what they have visited. That loses nothing: they run weakest first, so all that lies beyond a
-// visited vertex, as far as the faults, has been visited already.
+// visited vertex, as far as the faults, has been visited already. An ungrounded origin fails the same demands as a
+// free one does, so it takes its turn as the weakest of all.
 #include "typecheck/classes/analysis.h"
 
 #include "support/memory.h"
 
 static Weakness weakness_of(const Analysis *analysis, int origin) {
+    FbGrounding grounding = own_grounding(analysis->graph, origin);
+    if (grounding != FB_GROUNDED) return grounding == FB_READS_THE_MOMENT ? WEAKNESS_MOMENT : WEAKNESS_UNBLESSED;
     if (analysis->graph->nodes[origin]->op == OP_WORKERS) return WEAKNESS_WORKERS;
     Order order = chosen_order(analysis, origin);
     if (order == ORDER_FREE) return paths_disagree(analysis, origin) ? WEAKNESS_DISAGREEMENT : WEAKNESS_FREE;
@@ -33,10 +36,10 @@ void blame(Analysis *analysis) {
     search.context = &front;
 
     analysis->faults = (Vertices){0};
-    for (Weakness weakness = WEAKNESS_WORKERS; weakness < WEAKNESS_NONE; weakness++) {
-        Vertices origins = {0};
-        for (int i = 0; i < graph->origins.count; i++)
-            if (weakness_of(analysis, graph->origins.items[i]) == weakness) PUSH(origins, graph->origins.items[i]);
+    for (Weakness weakness = WEAKNESS_MOMENT; weakness < WEAKNESS_NONE; weakness++) {
+        Vertices candidates = is_ungrounded(weakness) ? graph->loose : graph->origins, origins = {0};
+        for (int i = 0; i < candidates.count; i++)
+            if (weakness_of(analysis, candidates.items[i]) == weakness) PUSH(origins, candidates.items[i]);
 
         front.class = weakness == WEAKNESS_TREE ? FB_CLASS_REPLAY : FB_CLASS_APPROX;
         Vertices reached = search_from(&search, origins);
@@ -63,7 +66,7 @@ static int find_barrier(const Analysis *analysis, Vertices path) {
 // The weakest asker that wants something else than the fault's own path does. Where all paths agree and yet no barrier
 // hides the demand, the demand's path is one that does not count, and this finds one that does.
 static int find_rival(const Analysis *analysis, const Fault *fault) {
-    if (fault->weakness == WEAKNESS_WORKERS) return NO_VERTEX;
+    if (!is_of_order(fault->weakness)) return NO_VERTEX;
     if (fault->weakness != WEAKNESS_DISAGREEMENT && fault->barrier != NO_VERTEX) return NO_VERTEX;
 
     FbClass own = analysis->written[fault->barrier == NO_VERTEX ? fault->demand : fault->barrier];

@@ -15,7 +15,8 @@ Analysis *analysis_new(const Dependencies *graph) {
     *analysis = (Analysis){.graph = graph,
                            .written = allocate_bytes(count),
                            .asks = allocate_bytes(count * sizeof(Asks)),
-                           .inferred = allocate_bytes(count)};
+                           .inferred = allocate_bytes(count),
+                           .grounding = allocate_bytes(count)};
     for (int i = 0; i < graph->names.count; i++)
         analysis->written[graph->names.items[i]] = (uint8_t)binding_at(graph, graph->names.items[i])->class;
     return analysis;
@@ -36,11 +37,12 @@ static void record_results(const Analysis *analysis, Graph *graph) {
     for (int i = 0; i < graph->outputs.count; i++) {
         const Node *output = graph->top->results.items[i];
         graph->outputs.items[i].class = is_constant(output) ? FB_CLASS_EXACT : analysis->inferred[output->id];
+        graph->outputs.items[i].grounding = is_constant(output) ? FB_GROUNDED : analysis->grounding[output->id];
     }
 }
 
 static bool is_class_error(const Diagnostic *diagnostic) {
-    return diagnostic->code == CODE_ESCAPE || diagnostic->code == CODE_POISON;
+    return diagnostic->code == CODE_ESCAPE || diagnostic->code == CODE_POISON || diagnostic->code == CODE_UNGROUNDED;
 }
 
 // A function that is checked on its own has usually been checked at its calls already.

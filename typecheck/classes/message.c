@@ -1,4 +1,5 @@
-// The wording of `escape` and `poison`. An error is one story in up to four labels, which are shown in source order:
+// The wording of `ungrounded`, `escape` and `poison`. An error is one story in up to four labels, which are shown in
+// source order:
 //
 //     stats.fb:4:1: error[escape]: `spread` must be replay, but it depends on a free sum
 //       3 | centre := sum(x) / n
@@ -8,6 +9,8 @@
 //       5 | output centre, spread
 //         |        ^^^^^^ the rival, the barrier or both: why the origin was not healed
 //     help: the remedy
+//
+// For tools, the same error also carries its path as a flow, and the remedy for an escape as edits.
 #include "typecheck/classes/message.h"
 
 #include "support/text.h"
@@ -18,6 +21,7 @@
 enum {
     CHAIN_END = 3,    // a long chain of names shows so many at each end
     PLACES_SHOWN = 4, // of a remedy's
+    FLOW_END = 50,    // a long flow keeps so many names at each end
 };
 
 typedef struct {
@@ -31,13 +35,15 @@ typedef struct {
 static const Binding *binding_of(const Story *story, int vertex) { return binding_at(story->analysis->graph, vertex); }
 
 static const char *operation_noun(const Node *operation) {
+    if (operation->op == OP_GROUP_SIZE) return "reduction";
     return operation->compound->reduction == REDUCE_PRODUCT ? "product" : "sum";
 }
 
 // The span of an operation inside the prelude is the user's call, which may not look like a sum at all.
 static const char *operation_phrase(const Node *operation) {
     const char *callee = callee_name(operation->span);
-    if (!callee || strcmp(callee, "sum") == 0 || strcmp(callee, "prod") == 0) return NULL;
+    if (!callee || strcmp(callee, "sum") == 0 || strcmp(callee, "prod") == 0 || strcmp(callee, "reduce") == 0)
+        return NULL;
     return format("the %s in `%s`", operation_noun(operation), callee);
 }
 
@@ -52,8 +58,16 @@ static const char *subject(const Binding *binding) {
     return NULL;
 }
 
+static const char *source_name(const Story *story) {
+    return story->analysis->graph->inputs[story->origin->input.position].name;
+}
+
 static const char *weak_thing(const Story *story) {
     switch (story->fault->weakness) {
+    case WEAKNESS_MOMENT: return story->origin->op == OP_CLOCK ? "`clock()`" : "`entropy()`";
+    case WEAKNESS_UNBLESSED:
+        return format("%sthe unblessed source `%s`", story->origin->op == OP_INPUT_LENGTH ? "the length of " : "",
+                      source_name(story));
     case WEAKNESS_WORKERS: return "`workers()`";
     case WEAKNESS_DISAGREEMENT:
     case WEAKNESS_FREE: return format("a free %s", operation_noun(story->origin));
@@ -64,6 +78,8 @@ static const char *weak_thing(const Story *story) {
 }
 
 static const char *origin_label(const Story *story) {
+    if (story->fault->weakness == WEAKNESS_MOMENT) return "this changes from one run to the next";
+    if (story->fault->weakness == WEAKNESS_UNBLESSED) return "nothing says which bytes this file must hold";
     if (story->fault->weakness == WEAKNESS_WORKERS) return "this changes with `--workers` and with the machine";
     const char *noun = operation_noun(story->origin), *phrase = operation_phrase(story->origin);
     if (story->fault->weakness == WEAKNESS_TREE)
@@ -163,7 +179,7 @@ static const char *line_text(const Story *story, Span span) {
     return format("line %d of %s", line, span.source->path);
 }
 
-static const char *class_edit(const Story *story, const Binding *binding, const char *class) {
+static const char *class_text(const Story *story, const Binding *binding, const char *class) {
     const char *line = line_text(story, binding->statement), *head = statement_head(binding);
     FbClass present = leading_class(binding->statement);
     if (present != FB_CLASS_NONE) return format("change `%s` to `%s` on %s", fb_class_name(present), class, line);
@@ -175,7 +191,7 @@ static const char *class_edit(const Story *story, const Binding *binding, const 
 static const char *edit_text(const Story *story, const Remedy *remedy, int vertex) {
     const Node *node = story->analysis->graph->nodes[vertex];
     const char *class = fb_class_name(remedy->class);
-    if (remedy->kind == REMEDY_CLASS) return class_edit(story, node->name.binding, class);
+    if (remedy->kind == REMEDY_CLASS) return class_text(story, node->name.binding, class);
 
     const char *callee = callee_name(node->span), *line = line_text(story, node->span);
     const char *call = callee ? format("the call of `%s`", callee) : format("the %s", operation_noun(node));
@@ -183,9 +199,15 @@ static const char *edit_text(const Story *story, const Remedy *remedy, int verte
     return format("give %s on %s a declaration of its own, with the class `%s`", call, line, class);
 }
 
+static const char *way_round(const Story *story) {
+    if (story->fault->weakness == WEAKNESS_WORKERS) return "compute this without `workers()`";
+    if (story->fault->weakness == WEAKNESS_MOMENT) return format("replace %s with an `input`", weak_thing(story));
+    return format("pin the file with `floatyboat bless`, or make `%s` an `input`", source_name(story));
+}
+
 static void add_help(const Story *story, const Remedy *remedy) {
     Text text = {0};
-    if (remedy->kind == REMEDY_NONE) text_print(&text, "compute this without `workers()`");
+    if (remedy->kind == REMEDY_NONE) text_print(&text, "%s", way_round(story));
     int shown = remedy->places.count <= PLACES_SHOWN ? remedy->places.count : PLACES_SHOWN - 1;
     for (int i = 0; i < shown; i++) {
         const char *joint = i == 0 ? "" : i == remedy->places.count - 1 ? " and " : ", ";
@@ -195,19 +217,72 @@ static void add_help(const Story *story, const Remedy *remedy) {
         text_print(&text, " and likewise in %d more places", remedy->places.count - shown);
     if (remedy->weaker != FB_CLASS_NONE)
         text_print(&text, ", or weaken the demand to `%s`", fb_class_name(remedy->weaker));
+    if (story->diagnostic->edits.count) text_print(&text, " (`floatyboat check --fix` does it)");
     diagnostic_help(story->diagnostic, "%s", text_string(&text));
+}
+
+// Each place has less than the remedy's class, so no demand is weakened; and the remedy was tried with the class on all
+// that each statement declares or lists. Only classes are written: a new declaration needs a name, and the dial is
+// slow.
+static void add_edits(const Story *story, const Remedy *remedy) {
+    if (remedy->kind != REMEDY_CLASS) return;
+    for (int i = 0; i < remedy->places.count; i++)
+        PUSH(story->diagnostic->edits,
+             class_edit(binding_of(story, remedy->places.items[i])->statement, remedy->class));
+}
+
+static Label flow_step(const Binding *binding) {
+    Span span = binding->kind == BINDING_PARAMETER ? binding->demand : binding->name_span;
+    const char *class =
+        binding->class == FB_CLASS_NONE ? "" : format(", which asks for %s", fb_class_name(binding->class));
+    return (Label){span, format("it reaches %s%s", subject(binding), class)};
+}
+
+// The names between the origin and the demand, without those that only repeat a neighbour.
+static Vertices names_between(const Story *story) {
+    Vertices path = story->fault->path, names = {0};
+    const Binding *last = NULL;
+    for (int i = 0; i < path.count; i++) {
+        const Binding *binding = binding_of(story, path.items[i]);
+        if (!binding || binding == last || binding == story->demand) continue;
+        PUSH(names, path.items[i]);
+        last = binding;
+    }
+    return names;
+}
+
+static void add_flow(const Story *story) {
+    Diagnostic *diagnostic = story->diagnostic;
+    PUSH(diagnostic->flow, (Label){story->origin->span, origin_label(story)});
+    Vertices names = names_between(story);
+    for (int i = 0; i < names.count; i++) {
+        int skipped = i == FLOW_END && names.count > 2 * FLOW_END ? names.count - 2 * FLOW_END : 0;
+        i += skipped;
+        Label step = flow_step(binding_of(story, names.items[i]));
+        if (skipped) step.text = format("%s, by way of %d more", step.text, skipped);
+        PUSH(diagnostic->flow, step);
+    }
+    const char *demand = format("%s must be %s", subject(story->demand), fb_class_name(story->demand->class));
+    PUSH(diagnostic->flow, (Label){story->demand->demand, demand});
+}
+
+static Code code_of(Weakness weakness) {
+    if (is_ungrounded(weakness)) return CODE_UNGROUNDED;
+    return weakness == WEAKNESS_DISAGREEMENT ? CODE_ESCAPE : CODE_POISON;
 }
 
 void report_fault(Diagnostics *diagnostics, const Analysis *analysis, const Fault *fault, const Remedy *remedy) {
     Story story = {.analysis = analysis, .fault = fault, .origin = analysis->graph->nodes[fault->origin]};
     story.demand = binding_of(&story, fault->demand);
-    Code code = fault->weakness == WEAKNESS_DISAGREEMENT ? CODE_ESCAPE : CODE_POISON;
+    Code code = code_of(fault->weakness);
     story.diagnostic = report(diagnostics, code, story.demand->demand, "%s must be %s, but it depends on %s",
                               subject(story.demand), fb_class_name(story.demand->class), weak_thing(&story));
 
     diagnostic_label(story.diagnostic, story.origin->span, "%s", origin_label(&story));
     label_demand(&story);
-    if (fault->barrier != NO_VERTEX && fault->weakness != WEAKNESS_WORKERS) label_barrier(&story);
+    if (fault->barrier != NO_VERTEX && is_of_order(fault->weakness)) label_barrier(&story);
     if (fault->rival != NO_VERTEX) label_rival(&story);
+    add_flow(&story);
+    if (code == CODE_ESCAPE) add_edits(&story, remedy);
     add_help(&story, remedy);
 }

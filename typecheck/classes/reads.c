@@ -110,6 +110,14 @@ static void add_check(Builder *builder, const Node *node) {
     if (node->failure->is_assert && !is_constant(node->operands[0])) PUSH(builder->asserted, node->operands[0]->id);
 }
 
+FbGrounding own_grounding(const Dependencies *graph, int vertex) {
+    const Node *node = graph->nodes[vertex];
+    if (node->op == OP_CLOCK || node->op == OP_ENTROPY) return FB_READS_THE_MOMENT;
+    if (node->op != OP_INPUT && node->op != OP_INPUT_LENGTH) return FB_GROUNDED;
+    const FbSource *source = graph->inputs[node->input.position].source;
+    return source && !source->is_blessed ? FB_READS_UNBLESSED : FB_GROUNDED;
+}
+
 static void add_node(Node *node, void *context) {
     Builder *builder = context;
     if (is_order_sensitive(node) || node->op == OP_WORKERS) PUSH(builder->graph->origins, node->id);
@@ -118,6 +126,7 @@ static void add_node(Node *node, void *context) {
         return;
     }
     add_vertex(builder, node);
+    if (own_grounding(builder->graph, node->id) != FB_GROUNDED) PUSH(builder->graph->loose, node->id);
     if (node->op == OP_NAME)
         add_name(builder, node);
     else if (node->op == OP_CHECK)
@@ -184,6 +193,7 @@ static Vertices find_endings(const Dependencies *graph, Vertices asserted) {
 Dependencies *dependencies_of(const Graph *graph) {
     Dependencies *dependencies = NEW(Dependencies);
     dependencies->count = graph->node_count;
+    dependencies->inputs = graph->inputs.items;
     dependencies->namings = NEW_ARRAY(Naming, graph->node_count + 1);
     dependencies->nodes = NEW_ARRAY(Node *, graph->node_count + 1);
 

@@ -26,11 +26,16 @@ typedef struct {
     Node **nodes; // NULL for an id that is no vertex, such as a constant's
     Edges reads, readers;
     Vertices origins; // where anything weaker than exact starts: order-sensitive operations and `workers()`
+    Vertices loose;   // where anything ungrounded starts: unblessed sources, their lengths, `clock()` and `entropy()`
     Vertices names;   // those with a binding, in the order of evaluation
     Vertices endings; // where a path that nothing carries further ends: the conditions of asserts, and unused names
+    const FbInput *inputs;
 } Dependencies;
 
 Dependencies *dependencies_of(const Graph *graph);
+
+// What the vertex itself takes from the world, whatever it reads.
+FbGrounding own_grounding(const Dependencies *graph, int vertex);
 
 // NULL unless the vertex is one of `names`.
 static inline const Binding *binding_at(const Dependencies *graph, int vertex) {

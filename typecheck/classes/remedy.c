@@ -212,7 +212,7 @@ static Remedy strengthen(Repair *repair) {
 static FbClass weaken(Repair *repair) {
     int demand = repair->fault->demand;
     if (binding_at(repair->analysis->graph, demand)->is_required || !may_try(repair)) return FB_CLASS_NONE;
-    FbClass class = contribution(repair->analysis, repair->fault->origin);
+    FbClass class = repair->fault->weakness == WEAKNESS_TREE ? FB_CLASS_REPLAY : FB_CLASS_APPROX;
     rewrite(repair, (Vertices){&demand, 1, 1}, class, true);
     return is_repaired(repair) ? class : FB_CLASS_NONE;
 }
@@ -220,7 +220,7 @@ static FbClass weaken(Repair *repair) {
 Remedy find_remedy(Workbench *bench, const Analysis *analysis, const Fault *fault) {
     if (!bench->changed) bench->changed = analysis_new(analysis->graph);
     Repair repair = {.analysis = analysis, .fault = fault, .bench = bench};
-    Remedy remedy = fault->weakness == WEAKNESS_WORKERS ? (Remedy){.kind = REMEDY_NONE} : strengthen(&repair);
+    Remedy remedy = is_of_order(fault->weakness) ? strengthen(&repair) : (Remedy){.kind = REMEDY_NONE};
     if (fault->weakness != WEAKNESS_DISAGREEMENT) remedy.weaker = weaken(&repair);
     return remedy;
 }

@@ -38,8 +38,18 @@ FbClass leading_class(Span statement) {
     return FB_CLASS_NONE;
 }
 
+Edit class_edit(Span statement, FbClass class) {
+    if (leading_class(statement) != FB_CLASS_NONE) return (Edit){first_word(statement), fb_class_name(class)};
+    return (Edit){{statement.source, statement.begin, statement.begin}, format("%s ", fb_class_name(class))};
+}
+
+static bool declares_data(Span statement) {
+    return starts_with(statement, "input") || starts_with(statement, "source") ||
+           statement.source->text[statement.begin] == '@';
+}
+
 bool takes_a_class(const Binding *binding) {
-    if (binding->kind == BINDING_DECLARATION) return !starts_with(binding->statement, "input");
+    if (binding->kind == BINDING_DECLARATION) return !declares_data(binding->statement);
     if (binding->kind != BINDING_OUTPUT) return false;
     return starts_with(binding->statement, "output") || leading_class(binding->statement) != FB_CLASS_NONE;
 }

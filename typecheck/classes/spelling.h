@@ -3,6 +3,7 @@
 #define FB_TYPECHECK_CLASSES_SPELLING_H
 
 #include "ir/graph.h"
+#include "support/diagnostics.h"
 
 // The order of the text: by file, and within one by position. Negative if `a` is first.
 int compare_spans(Span a, Span b);
@@ -13,8 +14,11 @@ int compare_demands(const Binding *a, const Binding *b);
 // The class that a statement starts with, or FB_CLASS_NONE.
 FbClass leading_class(Span statement);
 
-// A declaration or an `output`, before which the grammar allows a class. An input is neither, nor is the result of a
-// function that is checked on its own.
+// The change that makes it start with `class` instead.
+Edit class_edit(Span statement, FbClass class);
+
+// A declaration or an `output`, before which the grammar allows a class. An input or a source is neither, nor is the
+// result of a function that is checked on its own.
 bool takes_a_class(const Binding *binding);
 
 // The start of such a statement, as `total := ...` or `output a, b`; NULL if it is too long to quote.
