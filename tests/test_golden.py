@@ -103,10 +103,12 @@ class Format(GoldenTest):
     def test_version_1_stays_readable(self):
         """The files in golden/version_1 stand for users' records, and must never be recorded again."""
         shutil.copytree(ROOT / "tests/golden/version_1", self.folder / "old")
-        self.is_clean("test old")
-        self.is_clean("test old --backend cpu --workers 3 --grain 1")
+        self.is_clean("test old/records")
+        self.is_clean("test old/records --backend cpu --workers 3 --grain 1")
+        self.blames([], "1 passed", status=0, line="test old/world.fb")
         self.edit("old/data/table.csv", "0.25", "0.5")
-        self.blames(["input changed"], "grid[1, 0]: recorded 0.25, now 0.5", line="test old")
+        self.blames(["input changed"], "grid[1, 0]: recorded 0.25, now 0.5", line="test old/records")
+        self.blames(["input changed"], "input changed (price)", status=4, line="test old/world.fb")
 
     def test_the_examples_match_their_records_on_any_schedule(self):
         records = {path.stem for path in (ROOT / "examples").glob("*.golden")}

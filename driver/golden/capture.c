@@ -53,22 +53,21 @@ static void list_imports(Capture *capture, const Module *module, Map *seen) {
     }
 }
 
-// NULL if it cannot be read. Syntax errors are left for the check to report.
 static const Source *read_program(Capture *capture, const char *path) {
     if (!admit_file(capture, path)) return NULL;
     const Source *source = source_read(path);
     if (!source) {
         const char *cause = strerror(errno);
         fb_error(&capture->error, FB_USAGE, "cannot read %s: %s", escape_name(path), cause);
-        return NULL;
     }
-    const Module *module = parse(&(Diagnostics){0}, source);
-    if (!module) return source;
+    return source;
+}
+
+static bool digest_program(Capture *capture, const Module *module) {
     list_imports(capture, module, &(Map){0});
     const char *text = fingerprint(module);
-    if (fb_digest(&(FbBytes){text, strlen(text)}, 1, &capture->record.program_digest)) return source;
-    fb_error_no_memory(&capture->error);
-    return NULL;
+    return fb_digest(&(FbBytes){text, strlen(text)}, 1, &capture->record.program_digest) ||
+           fb_error_no_memory(&capture->error);
 }
 
 // The binder stops at its first fault and says it only in words, so each source is tried by itself.
@@ -138,9 +137,11 @@ bool capture_run(Capture *capture, const Paths *words, FbClass required, const O
     FbError *error = &capture->error;
     const Source *source = refuse_standard_input(words, error) ? read_program(capture, words->items[0]) : NULL;
     if (!source) return false;
+    Module *module = parse(&capture->diagnostics, source);
+    if (module && !digest_program(capture, module)) return false;
 
     capture->step = STEP_CHECK;
-    const Graph *graph = pipeline_check(&capture->diagnostics, source, required);
+    const Graph *graph = module ? pipeline_check_module(&capture->diagnostics, module, required) : NULL;
     error->status = diagnostics_status(&capture->diagnostics);
     if (!graph) return false;
 
