@@ -58,7 +58,7 @@ static bool measure(Job *job, FbError *error) {
     } else {
         int workers = fb_run_report(job->run).workers;
         printf("min %s, median %s (%d runs on %s, %d worker%s)\n", duration_text(least), duration_text(median),
-               samples.count, backend_name(job->options->backend.kind), workers, workers == 1 ? "" : "s");
+               samples.count, job_report(job).backend, workers, workers == 1 ? "" : "s");
     }
     return true;
 }

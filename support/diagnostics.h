@@ -66,7 +66,7 @@ bool is_worth_reporting(const Diagnostics *diagnostics, Span span);
 FbStatus diagnostics_status(const Diagnostics *diagnostics);
 
 const char *code_name(Code code);
-static inline bool code_is_warning(Code code) { return code == CODE_BROADCAST; }
+static inline bool code_is_warning(Code code) { return code >= CODE_BROADCAST; }
 
 const char *diagnostics_text(const Diagnostics *diagnostics, bool in_colour);
 

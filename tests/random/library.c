@@ -31,6 +31,10 @@ static const struct {
     {"span_of", "(v: T[n]) := if n > 0 { max(v) - min(v) } else { T(0) }"},
     {"energy", "(v: T[n], scale := 2) := T(sum(v * reverse(v)) * scale)"},
     {"blur", "(v: T[n]) := [v[maximum(i - 1, 0)] + 2 * v[i] + v[minimum(i + 1, n - 1)] for i in 0..n]"},
+    {"brackets", "(v) := reduce(fn(a, b) := a - b, flatten(v), empty: 0)"},
+    {"composed", "(v) := {\nw := flatten(v)\n"
+                 "(_, offset) := reduce(fn(f, g) := { (a, b) := f; (c, d) := g; (a * c, b * c + d) },\n"
+                 "(1 + clamp(w, -9, 9) / 256, w), empty: (1, 0))\noffset\n}"},
     {"running", "(v: T[n]) := {\nvar r := v\nfor i in 1..n { r[i] += r[i - 1] }\nr\n}"},
 };
 

@@ -141,6 +141,13 @@ Test(lowering, an_update_copies_an_array_that_is_still_needed) {
     cr_expect_gt(survey_of("var r := x\nfor i in 0..n { old := r; r[i] = 0; r[0] += old[k] }").copies_in_loops, 0);
 }
 
+Test(lowering, a_branch_does_not_copy_the_array_that_it_updates) {
+    const char *swap = "var r := x * 2\nfor i in 2..n { if r[i] < 0 { t := r[i - 2:i]; r[i] = 0; r[0] = t[k] } }";
+    cr_expect_eq(survey_of(swap).copies_in_loops, 0);
+    const char *choice = "t := x * 2\nr := [(if x[i] > 0 { x } else { t })[i] for i in 0..n]";
+    cr_expect_eq(survey_of(choice).copies_in_loops, 0);
+}
+
 Test(lowering, a_loop_releases_as_many_buffers_as_it_makes) {
     const char *body = "var r := x\nfor i in 0..k { t := sqrt(r); r = (t + reverse(t)) / sum(t) }";
     cr_expect_gt(survey_of(body).launches, 1);

@@ -66,6 +66,12 @@ Test(passes, a_costly_array_is_not_recomputed_in_a_window_or_a_broadcast) {
     cr_expect_eq(count_within(broadcast, OP_REDUCE, 2), 0);
 }
 
+Test(passes, a_strided_window_is_not_taken_for_a_reshaping) {
+    const Graph *window = optimised("t := sqrt(x)\nu := [sum([t[2 * i + j] for j in 0..k]) for i in 0..k]\noutput u");
+    cr_expect_eq(count_within(window, OP_SQRT, 2), 0);
+    cr_expect_eq(count(optimised("u := reshape(sqrt(x), k, 3) + 1\noutput u"), OP_GENERATE), 1);
+}
+
 Test(passes, what_a_row_shares_is_computed_once_for_the_row) {
     const Graph *graph = optimised("s := sum([row / max(row) for row in a])\noutput s");
     cr_expect_eq(count(graph, OP_GENERATE), 0);

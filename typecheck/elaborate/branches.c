@@ -67,9 +67,9 @@ static void merge_leaf(Elaborator *e, Merge *merge, Value then, Value otherwise,
                                  !(before && known_equal(first, before->shape[axis]));
         bool is_shared = known_equal(first, second) && !(is_checked_inside && first->low < 0);
         if (is_shared && is_outside(first, merge->arms[0].region))
-            merged.shape[axis] = first;
+            merged.shape[axis] = also_reading(e->at.builder, first, second);
         else if (is_shared && is_outside(second, merge->arms[1].region))
-            merged.shape[axis] = second;
+            merged.shape[axis] = also_reading(e->at.builder, second, first);
         else
             yield_both(merge, first, second);
     }

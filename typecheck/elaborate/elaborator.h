@@ -193,6 +193,9 @@ Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands);
 // Gives the length that both have, once they have been checked to be equal. `message` shows them as {0} and {1}.
 Node *agree(Elaborator *e, Node *length, Node *other, const char *message);
 
+// `length`, which the class checker then takes to read an `equal` one as well, visible here or not.
+Node *also_reading(Builder *builder, Node *length, Node *equal);
+
 // `value`, behind the same test as `checked` is, if there is one.
 Node *guarded_by(Builder *builder, const Node *checked, Node *value);
 

@@ -23,6 +23,11 @@ static Node *common_length(Builder *builder, Node *first, Node *second) {
     return build_stand_in(builder, first, build_binary(builder, OP_MIN, first, second));
 }
 
+Node *also_reading(Builder *builder, Node *length, Node *equal) {
+    if (equal == length || !equal->is_tainted) return length;
+    return common_length(builder, length, build_stand_in(builder, length, equal));
+}
+
 Node *guarded_by(Builder *builder, const Node *checked, Node *value) {
     if (checked->op != OP_CHECK) return value;
     return build_check(builder, checked->failure, checked->operands[0], value, checked->operand_count - 2,

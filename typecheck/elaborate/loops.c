@@ -111,6 +111,18 @@ static void find_steady_lengths(Elaborator *e, Loop *loop) {
     }
 }
 
+// A steady length still reads whatever the body computed it from, though not the conditions that chose between equals.
+static Node *reading_next(Elaborator *e, const Loop *loop, const Carried *carried, Node *length, Node *next) {
+    take_step(e);
+    if (next == carried->param) return length;
+    if (next->op != OP_RESULT || next->operands[0]->op != OP_IF || is_outside(next, loop->region))
+        return also_reading(e->at.builder, length, next);
+    for (int side = 0; side < 2; side++)
+        length = reading_next(e, loop, carried, length,
+                              next->operands[0]->compound->regions[side]->results.items[next->position]);
+    return length;
+}
+
 // The body already reads the dropped parameters, so they turn into copies of their initial values, at its start.
 static void drop_parameters(Loop *loop) {
     Region *region = loop->region;
@@ -168,6 +180,10 @@ static void finish_loop(Elaborator *e, Loop *loop, Node *again) {
     record_next_values(e, loop);
     undo_assignments(e, loop->mark);
     find_steady_lengths(e, loop);
+    for (int i = 0; i < loop->carried.count; i++) {
+        Carried *carried = &loop->carried.items[i];
+        if (carried->is_dropped) carried->initial = reading_next(e, loop, carried, carried->initial, carried->next);
+    }
     drop_parameters(loop);
 
     Nodes operands = {0};

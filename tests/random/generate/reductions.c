@@ -23,6 +23,8 @@ static const struct {
     {1, FLOATS, SAME_TYPE, "variance($x, ddof: 1$A)", false, 4},
     {2, FLOATS, SAME_TYPE, "std($x$A$O)", false, 4},
     {4, FLOATS, SAME_TYPE, "norm($x$A$O)", false, 2},
+    {3, FLOATS | SIGNED, SAME_TYPE, "brackets($x$A)", false, 30},
+    {2, FLOATS, SAME_TYPE, "composed($x$A)", false, 50},
     {2, INTEGERS, FB_F64, "mean($x$A)", false, 1},
     {14, INTEGERS & ~(1 << FB_U64), FB_I64, "sum($x$A)", false, 1},
     {3, INTEGERS & ~(1 << FB_U64), FB_I64, "prod($x | 1$A)", false, 2},
