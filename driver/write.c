@@ -21,6 +21,17 @@ static bool write_and_close(FILE *file, const char *text) {
     return fclose(file) == 0 && written;
 }
 
+// The text must be on the disk before the rename is, or a power cut could leave an empty file in place of the old one.
+static bool store_and_close(FILE *file, const char *text) {
+    bool stored = fputs(text, file) >= 0 && fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
+    return fclose(file) == 0 && stored;
+}
+
+// Only root may give a file away, but anyone may choose among their own groups.
+static bool copy_owner(int file, const struct stat *old) {
+    return fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
+}
+
 // Not mkstemp, whose files ignore the umask and are private.
 static FILE *create_beside(const char *path, const char **temporary) {
     const char *slash = strrchr(path, '/');
@@ -46,8 +57,11 @@ bool write_file(const char *path, const char *text, FbError *error) {
     const char *temporary = NULL;
     FILE *file = create_beside(place, &temporary);
     if (!file) return cannot_write(error, FB_USAGE, path);
-    if (exists) fchmod(fileno(file), old.st_mode & 0777);
-    if (write_and_close(file, text) && rename(temporary, place) == 0) return true;
+    if (exists) {
+        copy_owner(fileno(file), &old);
+        fchmod(fileno(file), old.st_mode & 0777);
+    }
+    if (store_and_close(file, text) && rename(temporary, place) == 0) return true;
     cannot_write(error, FB_RUN_FAILED, path);
     unlink(temporary);
     return false;

@@ -26,6 +26,7 @@ typedef struct {
 } Loop;
 
 typedef struct {
+    Module *module;
     Scope *scope;
     bool is_imported;
     int level;
@@ -47,14 +48,17 @@ static void resolve_statements(Resolver *resolver, const Statements *statements,
 static bool is_discard(const Name *name) { return name->text[0] == '_' && name->text[1] == '\0'; }
 
 // NULL for `_`, and for a name that is declared twice.
-static Binding *declare(Resolver *resolver, Name *name, SymbolKind kind) {
+static Binding *declare(Resolver *resolver, Name *name, SymbolKind kind, Purpose purpose) {
     if (is_discard(name)) return NULL;
     name->symbol = NEW(Symbol);
     *name->symbol = (Symbol){.kind = kind,
                              .name = name->text,
                              .span = name->span,
                              .level = resolver->level,
-                             .slot = (*resolver->slot_count)++};
+                             .slot = (*resolver->slot_count)++,
+                             .purpose = purpose,
+                             .is_top_level = resolver->scope->depth == 0};
+    PUSH(resolver->module->declared, name->symbol);
     Binding *binding = scope_bind(resolver->scope, name->symbol);
     if (binding->symbol != name->symbol) return NULL;
     binding->barriers = resolver->barriers;
@@ -63,9 +67,9 @@ static Binding *declare(Resolver *resolver, Name *name, SymbolKind kind) {
 }
 
 // For items, which are of no use without a name.
-static void declare_item(Resolver *resolver, Name *name, SymbolKind kind, const char *what) {
+static void declare_item(Resolver *resolver, Name *name, SymbolKind kind, Purpose purpose, const char *what) {
     if (is_discard(name)) report(resolver->scope->diagnostics, CODE_NAME, name->span, "%s cannot be called `_`", what);
-    declare(resolver, name, kind);
+    declare(resolver, name, kind, purpose);
 }
 
 static void report_ambiguous(Resolver *resolver, const Name *name, const Offer *offer) {
@@ -84,10 +88,11 @@ static Symbol *look_up(Resolver *resolver, Name *name, bool is_assigned) {
     }
     name->symbol = scope_find(scope, name->text);
     const Offer *offer = scope_offer(scope, name->text);
-    if (!name->symbol)
-        report_unknown_name(scope, *name, is_assigned);
-    else if (offer && offer->symbol == name->symbol && offer->rival)
-        report_ambiguous(resolver, name, offer);
+    if (!name->symbol) report_unknown_name(scope, *name, is_assigned);
+    if (offer && offer->symbol == name->symbol) {
+        offer->import->import.is_read = true;
+        if (offer->rival) report_ambiguous(resolver, name, offer);
+    }
     return name->symbol;
 }
 
@@ -113,14 +118,19 @@ static bool may_name_type_variable(const Resolver *resolver, const Name *name) {
     return (resolver->scope->is_prelude && strcmp(name->text, "Float") == 0) || !resembles_type(name->text);
 }
 
+static void note_use_in_type(const Resolver *resolver, Symbol *symbol, TypePlace place) {
+    if (symbol && place != IN_ANNOTATION && symbol->level == resolver->level) symbol->is_in_other_type = true;
+}
+
 static void resolve_element(Resolver *resolver, TypeSyntax *type, TypePlace place) {
     Name *element = &type->element;
     element->symbol = scope_find_type(resolver->scope, element->text);
     type->binds = !element->symbol && place == IN_PARAMETER && may_name_type_variable(resolver, element);
-    if (element->symbol)
+    if (element->symbol) {
         element->symbol->is_read = true;
-    else if (type->binds)
-        declare(resolver, element, SYMBOL_TYPE_VARIABLE);
+        note_use_in_type(resolver, element->symbol, place);
+    } else if (type->binds)
+        declare(resolver, element, SYMBOL_TYPE_VARIABLE, PURPOSE_OTHER);
     else
         report_unknown_type(resolver->scope, *element);
 }
@@ -143,17 +153,19 @@ static void resolve_type(Resolver *resolver, TypeSyntax *type, TypePlace place) 
     for (int i = 0; i < type->lengths.count; i++) {
         LengthSyntax *length = &type->lengths.items[i];
         length->binds = length->expr->kind == EXPR_NAME && length_binds(resolver, &length->expr->name, place);
-        if (length->binds)
-            declare(resolver, &length->expr->name, SYMBOL_VALUE);
-        else
-            resolve_expr(resolver, length->expr);
+        if (length->binds) {
+            declare(resolver, &length->expr->name, SYMBOL_VALUE, PURPOSE_OTHER);
+            continue;
+        }
+        resolve_expr(resolver, length->expr);
+        if (length->expr->kind == EXPR_NAME) note_use_in_type(resolver, length->expr->name.symbol, place);
     }
 
     if (!type->of.text) return;
     if (type->element.symbol)
         report(resolver->scope->diagnostics, CODE_TYPE, type->of.span, "only the type `labels` takes `of`");
     // The type has been reported either way; declaring the count spares an error at each use of it.
-    if (length_binds(resolver, &type->of, place)) declare(resolver, &type->of, SYMBOL_VALUE);
+    if (length_binds(resolver, &type->of, place)) declare(resolver, &type->of, SYMBOL_VALUE, PURPOSE_OTHER);
 }
 
 static void resolve_function(Resolver *resolver, FunctionSyntax *function) {
@@ -168,7 +180,8 @@ static void resolve_function(Resolver *resolver, FunctionSyntax *function) {
         Parameter *parameter = &function->parameters.items[i];
         resolve_expr(resolver, parameter->default_value);
         resolve_type(resolver, parameter->type, IN_PARAMETER);
-        declare(resolver, &parameter->name, SYMBOL_VALUE);
+        Purpose purpose = parameter->class == FB_CLASS_NONE ? PURPOSE_PARAMETER : PURPOSE_OTHER;
+        if (declare(resolver, &parameter->name, SYMBOL_VALUE, purpose)) parameter->name.symbol->type = parameter->type;
     }
     resolve_type(resolver, function->result_type, IN_ANNOTATION);
     resolve_expr(resolver, function->body);
@@ -194,7 +207,7 @@ static void resolve_comprehension(Resolver *resolver, Expr *expr) {
     for (int i = 0; i < expr->comprehension.clauses.count; i++) {
         Clause *clause = &expr->comprehension.clauses.items[i];
         resolve_expr(resolver, clause->over);
-        declare(resolver, &clause->name, SYMBOL_VALUE);
+        declare(resolver, &clause->name, SYMBOL_VALUE, PURPOSE_LOOP);
     }
     resolve_expr(resolver, expr->comprehension.body);
     scope_close(resolver->scope);
@@ -296,7 +309,6 @@ static void tell_loops(Resolver *resolver, const Binding *binding, bool is_whole
 static void assign_name(Resolver *resolver, Name *name, bool is_whole, bool reads_old_value) {
     if (is_discard(name) && !reads_old_value) return;
     if (!look_up(resolver, name, true)) return;
-    name->symbol->is_read |= reads_old_value;
     const Binding *binding = scope_binding(resolver->scope, name->text);
     if (!binding || binding->symbol->kind != SYMBOL_VAR)
         report_not_a_var(resolver, name, binding);
@@ -317,7 +329,7 @@ static void resolve_loop(Resolver *resolver, Statement *statement) {
     PUSH(resolver->loops, (Loop){0});
     scope_open(resolver->scope);
     if (statement->kind == STATEMENT_FOR)
-        declare(resolver, &statement->loop.name, SYMBOL_VALUE);
+        declare(resolver, &statement->loop.name, SYMBOL_VALUE, PURPOSE_LOOP);
     else
         resolve_expr(resolver, statement->loop.head);
     resolve_expr(resolver, statement->loop.body);
@@ -338,7 +350,10 @@ static void declare_pattern(Resolver *resolver, Pattern *pattern, const Statemen
     for (int i = 0; i < pattern->parts.count; i++) declare_pattern(resolver, pattern->parts.items[i], declaration);
     if (pattern->parts.count) return;
     bool is_var = declaration->declare.is_var;
-    Binding *binding = declare(resolver, &pattern->name, is_var ? SYMBOL_VAR : SYMBOL_VALUE);
+    Purpose purpose = declaration->class != FB_CLASS_NONE       ? PURPOSE_OTHER
+                      : pattern == declaration->declare.pattern ? PURPOSE_DECLARATION
+                                                                : PURPOSE_PART;
+    Binding *binding = declare(resolver, &pattern->name, is_var ? SYMBOL_VAR : SYMBOL_VALUE, purpose);
     if (!binding) return;
     binding->is_declaration = true;
     if (is_var) binding->symbol->class = declaration->class;
@@ -348,7 +363,12 @@ static void resolve_input(Resolver *resolver, Statement *input) {
     if (!resolver->scope->first_input) resolver->scope->first_input = input;
     resolve_expr(resolver, input->input.default_value);
     resolve_type(resolver, input->input.type, IN_INPUT);
-    declare_item(resolver, &input->input.name, SYMBOL_VALUE, input->kind == STATEMENT_INPUT ? "an input" : "a source");
+    Name *name = &input->input.name;
+    if (input->kind == STATEMENT_INPUT)
+        declare_item(resolver, name, SYMBOL_VALUE, PURPOSE_INPUT, "an input");
+    else
+        declare_item(resolver, name, SYMBOL_VALUE, input->input.digest ? PURPOSE_OTHER : PURPOSE_SOURCE, "a source");
+    if (name->symbol) name->symbol->type = input->input.type;
 }
 
 static void resolve_output(Resolver *resolver, Name *name) {
@@ -367,7 +387,7 @@ static void resolve_output(Resolver *resolver, Name *name) {
         map_put(&resolver->outputs, name->text, name);
 }
 
-static void resolve_import(Resolver *resolver, const Statement *import) {
+static void resolve_import(Resolver *resolver, Statement *import) {
     const Scope *imported = map_get(&resolver->scope->library->scopes, import->import.module);
     scope_import(resolver->scope, import, imported);
     if (!imported->first_input) return;
@@ -385,7 +405,7 @@ static void resolve_statement(Resolver *resolver, Statement *statement) {
     case STATEMENT_SOURCE: resolve_input(resolver, statement); break;
     case STATEMENT_FUNCTION:
         resolve_function(resolver, statement->function);
-        declare_item(resolver, &statement->function->name, SYMBOL_FUNCTION, "a function");
+        declare_item(resolver, &statement->function->name, SYMBOL_FUNCTION, PURPOSE_FUNCTION, "a function");
         break;
     case STATEMENT_OUTPUT:
         if (resolver->is_imported) break;
@@ -435,7 +455,9 @@ static Scope *resolve_module(Resolution *resolution, Module *module, Role role) 
     Scope *scope = NEW(Scope);
     *scope = (Scope){
         .diagnostics = resolution->diagnostics, .library = &resolution->library, .is_prelude = role == AS_PRELUDE};
-    Resolver resolver = {.scope = scope, .is_imported = role == AS_IMPORT, .slot_count = &resolution->slot_count};
+    module->declared = (Symbols){0};
+    Resolver resolver = {
+        .module = module, .scope = scope, .is_imported = role == AS_IMPORT, .slot_count = &resolution->slot_count};
     resolve_statements(&resolver, &module->statements, NULL);
     map_put(&resolution->library.scopes, module, scope);
     return scope;

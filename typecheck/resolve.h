@@ -15,6 +15,18 @@ typedef enum {
     SYMBOL_BUILTIN,       // `slot` is its position in the list given to resolve()
 } SymbolKind;
 
+// What declares a name, as far as a warning that it is unused must know.
+typedef enum {
+    PURPOSE_OTHER, // bound in a type, or with a class or a digest: never warned of
+    PURPOSE_DECLARATION,
+    PURPOSE_PART, // of a tuple pattern
+    PURPOSE_INPUT,
+    PURPOSE_SOURCE,
+    PURPOSE_FUNCTION,
+    PURPOSE_PARAMETER,
+    PURPOSE_LOOP, // of a `for` or a comprehension
+} Purpose;
+
 // A symbol of the first four kinds has a slot of its own in the frame of the function that declares it. `level` counts
 // the functions around it: 0 is the one frame that the top levels of all modules share.
 struct Symbol {
@@ -23,7 +35,11 @@ struct Symbol {
     Span span;
     int level, slot;
     FbClass class; // written on a var
-    bool is_read;
+    Purpose purpose;
+    const TypeSyntax *type; // of an input, source or parameter, or NULL
+    bool is_top_level;
+    bool is_read;          // other than to assign it
+    bool is_in_other_type; // a later input's or parameter's, which could bind it instead
 };
 
 typedef struct {

@@ -262,6 +262,19 @@ Test(resolve, a_file_with_an_input_cannot_be_imported) {
                 "functions to a file of their own, and pass the data as arguments");
 }
 
+Test(resolve, assigning_a_var_does_not_read_it) {
+    Statement **s = statements_of("var a := [1]\nvar b := 0\na[b] += 1\na += 1\na = [2]");
+    cr_expect(!s[0]->declare.pattern->name.symbol->is_read);
+    cr_expect(s[1]->declare.pattern->name.symbol->is_read);
+}
+
+Test(resolve, an_import_is_read_through_the_names_that_it_brings) {
+    write_scratch_file("a.fb", "one := 1");
+    write_scratch_file("b.fb", "two := 2\nfour := two + two");
+    Statement **s = statements_of("import \"a.fb\"\nimport \"b.fb\"\nimport \"a.fb\"\ny := one");
+    cr_expect(s[0]->import.is_read && !s[1]->import.is_read && !s[2]->import.is_read);
+}
+
 // Quadratic work would run into the suite's timeout, and recursion down the chain would overflow the stack.
 Test(resolve, large_programs) {
     enum { NAMES = 50000 };

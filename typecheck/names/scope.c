@@ -53,15 +53,12 @@ Binding *scope_bind(Scope *scope, Symbol *symbol) {
     return binding;
 }
 
-static bool is_private(const char *name) { return name[0] == '_'; }
-static bool is_exported(const Symbol *symbol) { return !is_private(symbol->name) && symbol->kind != SYMBOL_VAR; }
-
 Symbol *scope_export(const Scope *scope, const char *name) {
     const Binding *binding = scope_binding(scope, name);
     return binding && is_exported(binding->symbol) ? binding->symbol : NULL;
 }
 
-void scope_import(Scope *scope, const Statement *import, const Scope *imported) {
+void scope_import(Scope *scope, Statement *import, const Scope *imported) {
     if (map_get(&scope->has_imported, imported)) return;
     map_put(&scope->has_imported, imported, scope);
     PUSH(scope->imports, imported);

@@ -20,7 +20,7 @@ typedef struct Binding {
 // A name that an import brings in.
 typedef struct {
     Symbol *symbol;
-    const Statement *import;
+    Statement *import;
     const Statement *rival; // another import with a different symbol of that name, or NULL
 } Offer;
 
@@ -53,6 +53,9 @@ struct Scope {
     const Statement *first_input; // or source
 };
 
+static inline bool is_private(const char *name) { return name[0] == '_'; }
+static inline bool is_exported(const Symbol *symbol) { return !is_private(symbol->name) && symbol->kind != SYMBOL_VAR; }
+
 Library library_of_builtins(BuiltinNames builtins);
 
 static inline void scope_open(Scope *scope) { scope->depth++; }
@@ -60,7 +63,7 @@ void scope_close(Scope *scope);
 
 // A name that the innermost block already has is reported, and keeps its first binding.
 Binding *scope_bind(Scope *scope, Symbol *symbol);
-void scope_import(Scope *scope, const Statement *import, const Scope *imported);
+void scope_import(Scope *scope, Statement *import, const Scope *imported);
 
 // Each is NULL if there is none.
 static inline Binding *scope_binding(const Scope *scope, const char *name) { return map_get(&scope->innermost, name); }
