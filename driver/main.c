@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const Command *const commands[] = {&command_run,  &command_check, &command_verify, &command_record,
-                                          &command_test, &command_bench, &command_emit};
+                                          &command_test, &command_bless, &command_bench,  &command_emit};
 
 typedef struct {
     int count;

@@ -13,3 +13,4 @@ add_executable(pool_stress pool_stress.c)
 target_link_libraries(pool_stress PRIVATE floatyboat_runtime)
 
 add_subdirectory(random)
+add_subdirectory(oracle)
