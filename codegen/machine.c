@@ -17,17 +17,18 @@ typedef struct {
 #if defined(__x86_64__)
 enum { BASELINE, LEVEL_2, AVX, LEVEL_3, LEVEL_4 };
 static const Family FAMILIES[] = {
-    [BASELINE] = {"x86-64 k8 opteron athlon64", "sse2", -1},
+    [BASELINE] = {"x86-64 generic k8 opteron athlon64", "sse2", -1},
     [LEVEL_2] = {"x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont",
                  "ssse3 sse4.1 sse4.2 popcnt", BASELINE},
     [AVX] = {"sandybridge corei7-avx ivybridge core-avx-i", "avx", LEVEL_2},
     [LEVEL_3] = {"x86-64-v3 haswell core-avx2 broadwell skylake", "avx2 fma bmi bmi2 lzcnt movbe", AVX},
     [LEVEL_4] = {"x86-64-v4 skylake-avx512 skx", "avx512f avx512bw avx512cd avx512dq avx512vl", LEVEL_3},
     {"nocona", "sse3", BASELINE},
-    {"core2", "ssse3", BASELINE},
+    {"core2 atom bonnell", "ssse3", BASELINE},
     {"penryn", "ssse3 sse4.1", BASELINE},
     {"znver1 znver2 znver3", "sse4a", LEVEL_3},
     {"alderlake raptorlake meteorlake gracemont sierraforest grandridge arrowlake lunarlake", "gfni avxvnni", LEVEL_3},
+    {"cannonlake", "avx512vbmi avx512ifma", LEVEL_4},
     {"cascadelake cooperlake", "avx512vnni", LEVEL_4},
     {"icelake-client icelake-server tigerlake rocketlake sapphirerapids emeraldrapids graniterapids",
      "avx512vbmi avx512vbmi2 avx512vnni avx512ifma avx512vpopcntdq gfni", LEVEL_4},

@@ -12,6 +12,7 @@ static Node *unknown(FbType type) { return region_param(builder, builder->graph-
 
 static void start(void) {
     builder = builder_new("t.fb");
+    PUSH(builder->graph->inputs, (FbInput){.name = "x", .type = FB_F64, .rank = 2});
     n = build_input_length(builder, 0, 0);
     k = unknown(FB_I64);
 }
