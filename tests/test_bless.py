@@ -101,6 +101,7 @@ class Bless(SourceTest):
     def test_a_failure_changes_nothing(self):
         for rest, status, text in [
             ('source y: f64[k] from "absent.csv"', 3, "p.fb:2:8: error[source]: absent.csv: cannot open"),
+            ('source y: f64[k] from ""', 3, "the path is empty"),
             ('source y: f64[k] from "."', 3, "Is a directory"),
             ('source y: f64[k] from "/dev/null"', 3, "this is a device"),
             ("y := (", 2, "error[syntax]"),

@@ -82,7 +82,11 @@ static bool locate(const Sources *sources, Entry *entry) {
     entry->owner = entry;
     size_t size = strlen(text) + sizeof "./";
     entry->path = malloc(size);
-    if (!entry->path) return fb_error_no_memory(sources->error);
+    if (!entry->path) {
+        fb_error_no_memory(sources->error);
+        return false;
+    }
+    if (text[0] == '\0') return fb_error(sources->error, FB_USAGE, "the path is empty");
 
     // Only an argument can mean standard input.
     bool is_dash = text[0] == '-' && (text[1] == '\0' || text[1] == ':');

@@ -441,7 +441,7 @@ Test(classes, ungrounded_shows_the_source) {
         "    | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ nothing says which bytes this file must hold\n"
         "  3 | exact e := top\n"
         "    | ^^^^^ demanded here, through x -> top -> e\n"
-        "help: pin the file with `floatyboat bless`, or make `x` an `input`, or weaken the demand to `approx`\n");
+        "help: pin the file with `floatyboat bless` or make `x` an `input`, or weaken the demand to `approx`\n");
     expect_mention((Check){.text = SOURCE "exact e := n\n"}, "depends on the length of the unblessed source `x`\n");
 }
 

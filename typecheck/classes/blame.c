@@ -28,6 +28,12 @@ static bool demands_more(const void *context, int vertex) {
     return front->analysis->written[vertex] > front->class;
 }
 
+static void find_faults(Analysis *analysis, Search *search, Vertices origins) {
+    Vertices reached = search_from(search, origins);
+    for (int i = 0; i < reached.count; i++)
+        if (demands_more(search->context, reached.items[i])) PUSH(analysis->faults, reached.items[i]);
+}
+
 void blame(Analysis *analysis) {
     const Dependencies *graph = analysis->graph;
     Front front = {.analysis = analysis};
@@ -37,14 +43,20 @@ void blame(Analysis *analysis) {
 
     analysis->faults = (Vertices){0};
     for (Weakness weakness = WEAKNESS_MOMENT; weakness < WEAKNESS_NONE; weakness++) {
-        Vertices candidates = is_ungrounded(weakness) ? graph->loose : graph->origins, origins = {0};
-        for (int i = 0; i < candidates.count; i++)
-            if (weakness_of(analysis, candidates.items[i]) == weakness) PUSH(origins, candidates.items[i]);
+        // What reads a source's elements mostly reads its length too, and by a shorter path, but is blamed on them.
+        Vertices candidates = is_ungrounded(weakness) ? graph->loose : graph->origins, origins = {0}, lengths = {0};
+        for (int i = 0; i < candidates.count; i++) {
+            int origin = candidates.items[i];
+            if (weakness_of(analysis, origin) != weakness) continue;
+            if (graph->nodes[origin]->op == OP_INPUT_LENGTH)
+                PUSH(lengths, origin);
+            else
+                PUSH(origins, origin);
+        }
 
         front.class = weakness == WEAKNESS_TREE ? FB_CLASS_REPLAY : FB_CLASS_APPROX;
-        Vertices reached = search_from(&search, origins);
-        for (int i = 0; i < reached.count; i++)
-            if (demands_more(&front, reached.items[i])) PUSH(analysis->faults, reached.items[i]);
+        find_faults(analysis, &search, origins);
+        find_faults(analysis, &search, lengths);
     }
     analysis->cause = search.came_from;
 }

@@ -202,7 +202,7 @@ static const char *edit_text(const Story *story, const Remedy *remedy, int verte
 static const char *way_round(const Story *story) {
     if (story->fault->weakness == WEAKNESS_WORKERS) return "compute this without `workers()`";
     if (story->fault->weakness == WEAKNESS_MOMENT) return format("replace %s with an `input`", weak_thing(story));
-    return format("pin the file with `floatyboat bless`, or make `%s` an `input`", source_name(story));
+    return format("pin the file with `floatyboat bless` or make `%s` an `input`", source_name(story));
 }
 
 static void add_help(const Story *story, const Remedy *remedy) {
