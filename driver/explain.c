@@ -1,0 +1,97 @@
+// `floatyboat explain`: checks a program, and prints what the checker and the optimiser made of it. A rejected demand
+// does not stop it, since that is when an explanation is most needed. explain/model.h describes the rest.
+#include "driver/command.h"
+#include "driver/explain/model.h"
+#include "driver/write.h"
+#include "frontend/parse.h"
+#include "support/memory.h"
+#include "typecheck/classes.h"
+
+#include <errno.h>
+#include <string.h>
+
+// As pipeline_check does, but the graphs outlive a rejection. Gives false if the program is malformed.
+static bool check_module(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs) {
+    *graphs = elaborate(diagnostics, module, required);
+    if (has_errors(diagnostics)) return false;
+    for (int i = -1; i < graphs->trials.count; i++) {
+        Graph *graph = i < 0 ? graphs->program : graphs->trials.items[i];
+        graph_verify(graph, "elaborate");
+        check_classes(diagnostics, graph);
+    }
+    return true;
+}
+
+// NULL on failure.
+static const char *styled(const Explanation *explanation, Style style, FbError *error) {
+    switch (style) {
+    case STYLE_TEXT: return explanation_text(explanation);
+    case STYLE_JSON: return explanation_json(explanation);
+    case STYLE_DOT: return explanation_dot(explanation);
+    case STYLE_SVG: return explanation_svg(explanation, error);
+    default: BUG("explain has no style %d", style);
+    }
+}
+
+static bool print_explanation(const Options *options, Explanation *explanation, const Graph *graph,
+                              const Machine *machine, FbError *error) {
+    if (options->words.count > 1 && !explanation_focus(explanation, graph, options->words.items[1], error))
+        return false;
+    bool has_loops = !explanation->is_rejected && (options->style == STYLE_TEXT || options->style == STYLE_JSON);
+    if (has_loops) explanation_add_loops(explanation, pipeline_loops(graph, machine), machine_processor(machine));
+
+    const char *text = styled(explanation, options->style, error);
+    if (!text) return false;
+    if (options->output) return write_file(options->output, text, error);
+    // The errors follow, and must not overtake it where both streams go to one place.
+    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0) return true;
+    return fb_error(error, FB_RUN_FAILED, "cannot write to standard output: %s", strerror(errno));
+}
+
+static FbStatus explain_source(const Options *options, const Source *source, const Machine *machine) {
+    Diagnostics diagnostics = {0};
+    Elaboration graphs;
+    FbError error;
+    bool is_done = true;
+    Module *module = parse(&diagnostics, source);
+    if (module && check_module(&diagnostics, module, options->required, &graphs)) {
+        Explanation *explanation = explanation_of(module, graphs, has_errors(&diagnostics));
+        is_done = print_explanation(options, explanation, graphs.program, machine, &error);
+    }
+    diagnostics_print(&diagnostics, stderr);
+    return is_done ? diagnostics_status(&diagnostics) : command_fail(&error);
+}
+
+static FbStatus explain_main(const Options *options) {
+    if (options->words.count > 2) {
+        return command_error(FB_USAGE, "`explain` takes one file and one name, so `%s` is one argument too many",
+                             fb_show_string(options->words.items[2]).text);
+    }
+    const char *path = options->words.items[0];
+    if (options->output && is_same_file(options->output, path))
+        return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
+    const Source *source = source_read(path);
+    if (!source) return command_error(FB_USAGE, "cannot read %s: %s", path, strerror(errno));
+
+    const char *reason = NULL;
+    Machine *machine = machine_new(options->backend.cpu, false, &reason);
+    if (!machine) return command_error(FB_USAGE, "%s", reason);
+    FbStatus status = explain_source(options, source, machine);
+    machine_free(machine);
+    return status;
+}
+
+const Command command_explain = {
+    .name = "explain",
+    .arguments = "FILE [NAME]",
+    .summary = "Show each value's class, each operation's order, and why",
+    .details = "Lists each named value's type, class and demand; each order-sensitive operation's order and the\n"
+               "demand that chose it; and which loops are fused, vectorised and threaded. With NAME, only that\n"
+               "value and what it depends on. Nothing is run, so no inputs are needed.\n\n"
+               "If a demand is rejected, its path is marked and the exit status is 1. The svg format needs Graphviz.\n",
+    .examples = "  floatyboat explain examples/weather.fb\n"
+                "  floatyboat explain examples/weather.fb rain_with_wind --format svg -o wind.svg\n",
+    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_EXPLAIN_FORMAT | OPTION_OUTPUT,
+    .least_words = 1,
+    .main = explain_main,
+};
