@@ -52,14 +52,23 @@ class Oracle:
         self.answer = Answer()
         self.disputed: set[Node] = set()
         self.steps = 0
-        self.leads_on = self.named_or_read_by_a_name()
+        self.leads_on = self.on_paths()
+        self.can_end = self.read_by({node for node in self.leads_on
+                                     if is_stop(node) or self.leads_on.isdisjoint(node.readers)})
 
-    def named_or_read_by_a_name(self) -> set[Node]:
-        """Any other value, such as the elements of a range that is walked only for its length, is on no path."""
-        found = {node for node in self.graph.nodes if node.role in ENDS}
-        while more := {node for node in self.graph.nodes if node not in found and not found.isdisjoint(node.readers)}:
-            found |= more
+    def read_by(self, ends: set[Node]) -> set[Node]:
+        found, waiting = set(ends), list(ends)
+        while waiting:
+            more = [read for read in waiting.pop().reads if read not in found]
+            found.update(more)
+            waiting += more
         return found
+
+    def on_paths(self) -> set[Node]:
+        """A path ends at a name or an assert, and not at a var that has another value in use."""
+        ends = {node for node in self.graph.nodes if node.role in ENDS and (is_stop(node) or not node.is_var)}
+        used = {node.name for node in self.read_by(ends) if node.is_var}
+        return self.read_by(ends | {node for node in self.graph.nodes if node.is_var and node.name not in used})
 
     def step(self) -> None:
         self.steps += 1
@@ -73,10 +82,11 @@ class Oracle:
         def walk(node: Node, strongest: Class, passes_name: bool) -> None:
             self.step()
             strongest = max(strongest, node.demand)
-            if (node, strongest) in path:
+            has_come_round = (node, strongest) in path
+            if has_come_round and node in self.can_end:
                 return
             readers = [reader for reader in node.readers if reader in self.leads_on]
-            if is_stop(node) or not readers:
+            if is_stop(node) or not readers or has_come_round:  # a loop with no way out is an unused name
                 found.append(Ending(strongest, is_stop(node), passes_name))
                 return
             path.add((node, strongest))
@@ -149,9 +159,9 @@ class Oracle:
         return answer
 
 
-def judge(program: Program) -> Answer:
+def judge(program: Program, is_cautious: bool = False) -> Answer:
     """The program must have been written out, so that its nodes have their lines."""
-    graph = graph_of(program)
+    graph = graph_of(program, is_cautious)
     answer = Oracle(graph).solve()
     for trial in graph.trials:
         for site, verdict in Oracle(trial).solve().verdicts.items():

@@ -39,6 +39,7 @@ ORDERS = {Class.APPROX: "free", Class.REPLAY: "tree", Class.EXACT: "serial"}
 # What is counted, out of what, and the least share that makes a lively sample.
 SHARES = [
     ("compared", "programs", 0.98),
+    ("agreed at once", "compared", 0.998),
     ("accepted", "compared", 0.4),
     ("accepted and healed", "compared", 0.15),
     ("escape", "compared", 0.1),
@@ -128,10 +129,8 @@ def compare_names(answer: Answer, report: Report) -> Iterator[str]:
     for name, element, _, number in report["name"]:
         if not (name in arrays and element == "i64") and int(number) != Class.EXACT:
             compiler.setdefault(name, []).append(Class(int(number)).word)
-    for classes in oracle, compiler:
-        classes.pop("_", None)
-        for name in classes:
-            classes[name] = sorted(set(classes[name]))
+    oracle, compiler = ({name: sorted(set(classes)) for name, classes in side.items() if not name.startswith("_")}
+                        for side in (oracle, compiler))
     return differences("class of", oracle, compiler)
 
 
@@ -155,9 +154,20 @@ def compare_errors(answer: Answer, report: Report) -> Iterator[str]:
         yield f"only the compiler has {code} on line {line}"
 
 
+def compare(answer: Answer, report: Report) -> list[str]:
+    return [*compare_orders(answer, report), *compare_names(answer, report), *compare_outputs(answer, report),
+            *compare_errors(answer, report)]
+
+
 def check_agreement(program: Program, report: Report, counts: Counter[str]) -> list[str]:
+    """Where both sides of a branch have one length, the language leaves open how hard the compiler must try to see it.
+    So it may take the condition to decide that length, provided that this is rare."""
     try:
         answer = judge(program)
+        found = compare(answer, report)
+        counts["agreed at once"] += not found
+        if found and not compare(judge(program, is_cautious=True), report):
+            found = []
     except TooManyPaths:
         return []
     counts.update({code for verdict in answer.verdicts.values() for code in verdict.codes})
@@ -165,8 +175,7 @@ def check_agreement(program: Program, report: Report, counts: Counter[str]) -> l
                   for operation, order in answer.orders.items() if not getattr(operation.site, "is_dialled"))
     counts.update({"compared": 1, "accepted": not answer.verdicts, "operations": len(answer.orders),
                    "accepted and healed": answer.is_healed and not answer.verdicts, "paths": answer.path_count})
-    comparisons = compare_orders, compare_names, compare_outputs, compare_errors
-    return [difference for compare in comparisons for difference in compare(answer, report)]
+    return found
 
 
 def check_soundness(program: Program, report: Report, counts: Counter[str]) -> list[str]:

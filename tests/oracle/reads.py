@@ -9,8 +9,8 @@ from typing import Callable
 
 from syntax import (Assert, Assign, Block, Builtin, Call, Class, Comprehension, Declare, Expr, For, Function, If, Input,
                     Literal, Logic, Name, Output, Pair, Program, Source, Statement, Syntax, Update, While, descendants)
-from values import (Course, Either, Node, Role, Single, Value, length_of, lengths_of, like, parts_of, spelling_of,
-                    steady_lengths)
+from values import (Course, Either, Node, Role, Single, Value, length_of, lengths_of, like, parts_of, sources_of,
+                    spelling_of, steady_lengths)
 
 ELEMENTWISE = {"+", "-", "*", "%", "<", ">=", "==", "abs", "negate", "not", "f64", "near one", "last bits", "select",
                "reverse"}
@@ -26,8 +26,9 @@ def place_of(argument: Expr) -> Expr:
 
 
 class Graph:
-    def __init__(self, required: Class) -> None:
+    def __init__(self, required: Class, is_cautious: bool) -> None:
         self.required = required
+        self.is_cautious = is_cautious
         self.nodes: list[Node] = []
         self.values: dict[str, Value] = {}
         self.vars: dict[str, Declare] = {}
@@ -53,11 +54,11 @@ class Graph:
 
     def named(self, value: Value, role: Role, name: str, demand: Class = Class.NONE,
               site: Syntax | None = None) -> Value:
-        parts = []
+        is_var, parts = name in self.vars and role == Role.DECLARATION, []
         for part in parts_of(value):
-            node, length = self.add(Node(role, site, name, demand), part.node), None
+            node, length = self.add(Node(role, site, name, demand, False, is_var), part.node), None
             if part.length:
-                length = self.add(Node(role, site, name, demand, True), part.length).spelt(part.length.spelling)
+                length = self.add(Node(role, site, name, demand, True, is_var), part.length).spelt(part.length.spelling)
                 node.read(length)
             parts.append(Single(node.spelt(part.node.spelling), length))
         return like(value, parts)
@@ -77,10 +78,10 @@ class Graph:
             reads, lengths = (condition, one.node, other.node), lengths_of([one, other])
             if not lengths:
                 parts.append(Single(self.plain(*reads)))
-            elif lengths[0].spelling == lengths[1].spelling:
+            elif lengths[0].spelling == lengths[1].spelling and not self.is_cautious:
                 parts.append(self.array(self.shared(lengths), *reads))
             else:
-                either = Either([length.spelling for length in lengths])
+                either = Either(condition, [length.spelling for length in lengths])
                 parts.append(self.array(self.plain(condition, *lengths).spelt(either), *reads))
         return like(first, parts)
 
@@ -180,7 +181,9 @@ class Graph:
             assert isinstance(result, Single)
             result = self.array(self.shared(spread), result.node)
         self.values = outer
-        return self.named(result, Role.RESULT, function.name, function.demand, function) if function.demand else result
+        if not function.demand:
+            return result
+        return self.named(result, Role.RESULT, function.name, function.demand, function.body)
 
     # Control
 
@@ -233,11 +236,17 @@ class Graph:
         course.start.node.read(course.end.node, bound)
         if not course.start.length:
             return Single(self.plain(course.leaving.node, bound))
-        deciders = [] if is_steady else [bound]
-        course.start.length.read(length_of(course.end), *deciders)
-        length = self.plain(length_of(course.leaving), *deciders)
+        end, leaving, spelling = length_of(course.end), length_of(course.leaving), length_of(course.before).spelling
         if is_steady:
-            length.spelling = length_of(course.before).spelling
+            course.start.length.read(*sources_of(end, spelling))
+            length = self.plain(*sources_of(leaving, spelling)).spelt(spelling)
+            supposed = course.start.length.spelling
+            for node in self.nodes:
+                if node.spelling == supposed:
+                    node.spelling = spelling
+        else:
+            course.start.length.read(end, bound)
+            length = self.plain(leaving, bound)
         return self.array(length, course.leaving.node, bound)
 
     # Statements
@@ -246,8 +255,9 @@ class Graph:
         match statement:
             case Declare(demand, is_var, names, expr):
                 value = self.value(expr)
+                names = [f"_{position}" if name == "_" else name for position, name in enumerate(names)]
                 for name, part in zip(names, matched(names, value)):
-                    if is_var:
+                    if is_var and not name.startswith("_"):
                         self.vars[name] = statement
                     self.values[name] = self.named(part, Role.DECLARATION, name, demand, statement)
             case Assign(names, "=", expr):
@@ -287,21 +297,22 @@ class Graph:
                 self.outputs.append(statement)
 
     def input(self, declared: Input) -> None:
-        """A default is a branch, taken if the input is not given. A length that is already known is the input's."""
+        """A default is a branch, taken if the input is not given."""
         value: Value = self.array(self.plain()) if declared.length else Single(self.plain())
         if declared.default:
             default, given = declared.default, value
             value = self.branch([default], self.plain(), lambda: self.value(default), lambda: given)
         assert isinstance(value, Single)
         if declared.length and declared.length in self.values:
-            value = self.array(self.single(Name(declared.length)).node, value.node)
+            required = self.single(Name(declared.length)).node
+            value = self.array(self.shared([required, length_of(value)]), value.node)
         elif declared.length:
             self.bind_length(declared.length, length_of(value))
         self.bind(declared.name, value)
 
     def trial(self, function: Function) -> Graph:
         """The function on its own, with exact arguments and captures, and its result as an output."""
-        trial = Graph(Class.NONE)
+        trial = Graph(Class.NONE, self.is_cautious)
         trial.functions = self.functions
 
         def capture(part: Single) -> Single:
@@ -317,8 +328,9 @@ class Graph:
         return trial
 
 
-def graph_of(program: Program) -> Graph:
-    graph = Graph(program.required)
+def graph_of(program: Program, is_cautious: bool) -> Graph:
+    """If `is_cautious`, the condition of a branch decides its lengths even where both sides have the same."""
+    graph = Graph(program.required, is_cautious)
     for statement in program.statements:
         graph.run(statement)
     for output in graph.outputs:

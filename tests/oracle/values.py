@@ -31,6 +31,8 @@ class Node:
     name: str = ""
     demand: Class = Class.NONE
     is_length: bool = False
+    is_var: bool = False
+    reads: list[Node] = field(default_factory=list)
     readers: list[Node] = field(default_factory=list)
     spelling: Hashable = field(default_factory=object)  # equal for scalars that are spelt alike, and so are equal
 
@@ -40,7 +42,8 @@ class Node:
 
     def read(self, *others: Node) -> Node:
         for other in others:
-            if self not in other.readers:
+            if other not in self.reads:
+                self.reads.append(other)
                 other.readers.append(self)
         return self
 
@@ -94,6 +97,7 @@ def spelling_of(name: str, *operands: Hashable) -> Hashable:
 @dataclass(eq=False)
 class Either:
     """The spelling of a length that a branch decides."""
+    condition: Node
     spellings: list[Hashable]
 
 
@@ -104,6 +108,17 @@ class Course:
     start: Single
     leaving: Single  # after a `while`'s condition
     end: Single
+
+
+def sources_of(length: Node, steady: Hashable) -> list[Node]:
+    """What a length that proved to be `steady` is made from, without the conditions that chose between equals."""
+    found, sources = [length], []
+    for node in found:
+        if isinstance(node.spelling, Either) and node.spelling != steady and not node.demand:
+            found += [read for read in node.reads if read is not node.spelling.condition and read not in found]
+        else:
+            sources.append(node)
+    return sources
 
 
 def steady_lengths(courses: list[Course]) -> list[Course]:
