@@ -16,8 +16,8 @@ typedef struct {
     FbStatus (*main)(const Options *options);
 } Command;
 
-extern const Command command_run, command_check, command_verify, command_record, command_test, command_bless,
-    command_bench, command_emit;
+extern const Command command_run, command_check, command_explain, command_verify, command_record, command_test,
+    command_bless, command_bench, command_emit;
 
 // Each prints an error and returns its status.
 FbStatus command_fail(const FbError *error);

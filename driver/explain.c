@@ -5,22 +5,9 @@
 #include "driver/write.h"
 #include "frontend/parse.h"
 #include "support/memory.h"
-#include "typecheck/classes.h"
 
 #include <errno.h>
 #include <string.h>
-
-// As pipeline_check does, but the graphs outlive a rejection. Gives false if the program is malformed.
-static bool check_module(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs) {
-    *graphs = elaborate(diagnostics, module, required);
-    if (has_errors(diagnostics)) return false;
-    for (int i = -1; i < graphs->trials.count; i++) {
-        Graph *graph = i < 0 ? graphs->program : graphs->trials.items[i];
-        graph_verify(graph, "elaborate");
-        check_classes(diagnostics, graph);
-    }
-    return true;
-}
 
 // NULL on failure.
 static const char *styled(const Explanation *explanation, Style style, FbError *error) {
@@ -54,7 +41,7 @@ static FbStatus explain_source(const Options *options, const Source *source, con
     FbError error;
     bool is_done = true;
     Module *module = parse(&diagnostics, source);
-    if (module && check_module(&diagnostics, module, options->required, &graphs)) {
+    if (module && pipeline_analyse(&diagnostics, module, options->required, &graphs)) {
         Explanation *explanation = explanation_of(module, graphs, has_errors(&diagnostics));
         is_done = print_explanation(options, explanation, graphs.program, machine, &error);
     }

@@ -7,8 +7,9 @@
 #include <signal.h>
 #include <string.h>
 
-static const Command *const commands[] = {&command_run,  &command_check, &command_verify, &command_record,
-                                          &command_test, &command_bless, &command_bench,  &command_emit};
+static const Command *const commands[] = {&command_run,    &command_check,  &command_explain,
+                                          &command_verify, &command_record, &command_test,
+                                          &command_bless,  &command_bench,  &command_emit};
 
 typedef struct {
     int count;

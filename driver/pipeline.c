@@ -8,7 +8,6 @@
 #include "ir/ref/ref.h"
 #include "support/memory.h"
 #include "typecheck/classes.h"
-#include "typecheck/elaborate.h"
 
 static Graph *verified(Graph *graph, const char *stage) {
     graph_verify(graph, stage);
@@ -20,15 +19,19 @@ Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass re
     return module ? pipeline_check_module(diagnostics, module, required) : NULL;
 }
 
-Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass required) {
-    Elaboration graphs = elaborate(diagnostics, module, required);
-    if (has_errors(diagnostics)) return NULL;
+bool pipeline_analyse(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs) {
+    *graphs = elaborate(diagnostics, module, required);
+    if (has_errors(diagnostics)) return false;
 
-    check_classes(diagnostics, verified(graphs.program, "elaborate"));
-    for (int i = 0; i < graphs.trials.count; i++) {
-        check_classes(diagnostics, verified(graphs.trials.items[i], "elaborate"));
-    }
-    return has_errors(diagnostics) ? NULL : graphs.program;
+    check_classes(diagnostics, verified(graphs->program, "elaborate"));
+    for (int i = 0; i < graphs->trials.count; i++)
+        check_classes(diagnostics, verified(graphs->trials.items[i], "elaborate"));
+    return true;
+}
+
+Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass required) {
+    Elaboration graphs;
+    return pipeline_analyse(diagnostics, module, required, &graphs) && !has_errors(diagnostics) ? graphs.program : NULL;
 }
 
 static Graph *ready_to_fuse(const Graph *checked) {

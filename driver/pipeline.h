@@ -9,12 +9,16 @@
 #include "runtime/array.h"
 #include "runtime/error.h"
 #include "support/diagnostics.h"
+#include "typecheck/elaborate.h"
 
 // The checked graph, with its orders chosen, or NULL if errors were reported. `required` is the class of --require.
 Graph *pipeline_check(Diagnostics *diagnostics, const Source *source, FbClass required);
 
 // The same for a program that is already parsed, whose names it leaves resolved.
 Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass required);
+
+// Gives the graphs even if a demand is rejected. False if the program is malformed.
+bool pipeline_analyse(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs);
 
 // The fused graph. The checked one is left as it was.
 Graph *pipeline_optimise(const Graph *checked);
