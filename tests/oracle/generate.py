@@ -262,7 +262,9 @@ class Generator:
         kind = self.pick(*COMMON_KINDS)
         value = self.expr(kind, max(depth, 1))
         if kind in PARTS and self.chance(0.7):
-            names = ["_" if self.chance(0.1) else self.declare(part, is_var) for part in PARTS[kind]]
+            names: list[str] = []
+            for part in PARTS[kind]:  # errors are told apart by name, so only one part may go without
+                names.append("_" if self.chance(0.1) and "_" not in names else self.declare(part, is_var))
         else:
             names = [self.declare(kind, is_var)]
         return [Declare(self.demand(self.class_rate), is_var, names, value)]

@@ -129,7 +129,7 @@ def compare_names(answer: Answer, report: Report) -> Iterator[str]:
     for name, element, _, number in report["name"]:
         if not (name in arrays and element == "i64") and int(number) != Class.EXACT:
             compiler.setdefault(name, []).append(Class(int(number)).word)
-    oracle, compiler = ({name: sorted(set(classes)) for name, classes in side.items() if not name.startswith("_")}
+    oracle, compiler = ({name: sorted(set(classes)) for name, classes in side.items() if name != "_"}
                         for side in (oracle, compiler))
     return differences("class of", oracle, compiler)
 

@@ -255,9 +255,8 @@ class Graph:
         match statement:
             case Declare(demand, is_var, names, expr):
                 value = self.value(expr)
-                names = [f"_{position}" if name == "_" else name for position, name in enumerate(names)]
                 for name, part in zip(names, matched(names, value)):
-                    if is_var and not name.startswith("_"):
+                    if is_var and name != "_":
                         self.vars[name] = statement
                     self.values[name] = self.named(part, Role.DECLARATION, name, demand, statement)
             case Assign(names, "=", expr):
