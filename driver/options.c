@@ -132,7 +132,7 @@ static bool set_lanes(Options *options, const char *value, FbError *error) {
 // Takes the option at argv[*index], and leaves *index at the last argument that it used.
 static bool take(Options *options, const OptionInfo *info, int argc, char *const *argv, int *index, FbError *error) {
     int start = *index;
-    const char *value = NULL;
+    const char *value = "";
     if (!info->value && strchr(argv[start], '=')) return fb_error(error, FB_USAGE, "%s takes no value", info->name);
     if (info->value && fb_option_value(info->name, argc, argv, index, &value, error) != FB_MATCH_TAKEN) return false;
     switch (info->option) {

@@ -7,8 +7,9 @@ static Inst *small(const Inst *like, int64_t value) {
                     scalar_convert((Scalar){.i = value}, FB_I64, like->type.element));
 }
 
+// write_op reads two operands before it looks at the operation.
 Inst *write_unary(Writer *writer, Op op, Inst *operand) {
-    return write_op(writer, op, operand->type.element, (Inst *[3]){operand});
+    return write_op(writer, op, operand->type.element, (Inst *[3]){operand, operand});
 }
 
 Inst *write_binary(Writer *writer, Op op, Inst *left, Inst *right) {
@@ -20,7 +21,7 @@ Inst *write_select(Writer *writer, Inst *condition, Inst *then, Inst *otherwise)
 }
 
 Inst *write_convert(Writer *writer, Op op, FbType type, Inst *operand) {
-    return write_op(writer, op, type, (Inst *[3]){operand});
+    return write_op(writer, op, type, (Inst *[3]){operand, operand});
 }
 
 static Inst *lesser(Writer *writer, Inst *a, Inst *b) {

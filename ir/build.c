@@ -83,7 +83,7 @@ static void grow_table(Builder *builder) {
     int old_capacity = builder->shared_capacity;
     builder->shared_capacity = old ? 2 * old_capacity : 32;
     builder->shared = NEW_ARRAY(SharedSlot, builder->shared_capacity);
-    for (int i = 0; i < old_capacity; i++)
+    for (int i = 0; old && i < old_capacity; i++)
         if (old[i].node) *slot_for(builder, old[i].node, old[i].hash) = old[i];
 }
 
@@ -147,6 +147,7 @@ static Node *without_neutral(Op op, FbType type, Node *const *operands) {
 
 Node *build_scalar(Builder *builder, Op op, FbType type, Node *const *operands) {
     int arity = op_info(op)->arity, known = 0;
+    REQUIRE(arity >= 1 && arity <= 3);
     Scalar values[3] = {{0}};
     for (; known < arity && is_constant(operands[known]); known++) values[known] = operands[known]->constant;
     if (known == arity) return build_constant(builder, type, scalar_apply(op, type, operands[0]->type, values));
@@ -158,11 +159,11 @@ Node *build_scalar(Builder *builder, Op op, FbType type, Node *const *operands) 
 }
 
 Node *build_unary(Builder *builder, Op op, Node *operand) {
-    return build_scalar(builder, op, operand->type, (Node *[3]){operand});
+    return build_scalar(builder, op, operand->type, (Node *[3]){operand, operand, operand});
 }
 
 Node *build_binary(Builder *builder, Op op, Node *left, Node *right) {
-    return build_scalar(builder, op, op_is_comparison(op) ? FB_BOOL : left->type, (Node *[3]){left, right});
+    return build_scalar(builder, op, op_is_comparison(op) ? FB_BOOL : left->type, (Node *[3]){left, right, right});
 }
 
 Node *build_select(Builder *builder, Node *condition, Node *then, Node *otherwise) {
@@ -170,7 +171,7 @@ Node *build_select(Builder *builder, Node *condition, Node *then, Node *otherwis
 }
 
 Node *build_convert(Builder *builder, FbType type, Node *operand) {
-    return build_scalar(builder, OP_CONVERT, type, (Node *[3]){operand});
+    return build_scalar(builder, OP_CONVERT, type, (Node *[3]){operand, operand, operand});
 }
 
 Node *build_call(Builder *builder, const Function *function, Node *const *arguments) {
@@ -301,6 +302,7 @@ Region *region_enter(Builder *builder, RegionKind kind, Node *bound) {
     region->depth = builder->region ? builder->region->depth + 1 : 0;
     region_resume(builder, region);
     if (kind == REGION_LEVEL || kind == REGION_FOR) {
+        REQUIRE(bound);
         Node *index = region_param(builder, region, FB_I64, 0, NULL);
         index->is_tainted = bound->is_tainted;
         index->low = 0;
@@ -371,6 +373,7 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
     compound->region_count = region_count;
     compound->results = compound->captures = (Nodes){0};
 
+    REQUIRE(op != OP_SCATTER || operands.items);
     Node draft = op == OP_SCATTER ? array_like(op, LAST(operands)) : (Node){.op = op};
     if (op == OP_REDUCE)
         draft.type = compound->reduction >= REDUCE_ARGMIN ? FB_I64 : regions[region_count - 1]->results.items[0]->type;

@@ -21,6 +21,7 @@ Join join_new(Lowering *l, const Node *like) {
 }
 
 void join_set_scalar(Lowering *l, Join join, Inst *value) {
+    REQUIRE(join.variable);
     if (current_mask(l) && join.variable->type.lanes > 1)
         value = write_select(l->writer, current_mask(l), value, write_get(l->writer, join.variable));
     write_set(l->writer, join.variable, value);

@@ -113,8 +113,9 @@ void lower_check(Lowering *l, const Node *node) {
         return;
     }
     Inst *shown[FB_SITE_VALUES];
-    for (int i = 2; i < node->operand_count; i++) shown[i - 2] = inst_of(l, node->operands[i]);
-    fail_unless(l, ok, site_of_check(&l->sites, node), shown, node->operand_count - 2);
+    int count = node->operand_count - 2;
+    for (int i = 0; i < count; i++) shown[i] = inst_of(l, node->operands[2 + i]);
+    fail_unless(l, ok, site_of_check(&l->sites, node), shown, count);
 }
 
 // The choice is made between integers, so that no compiler can take one NaN for another.

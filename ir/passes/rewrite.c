@@ -78,18 +78,19 @@ static Region *copy_region(Rewriter *rewriter, const Node *owner, const Region *
     return copy;
 }
 
-static void copy_results(Rewriter *rewriter, const Node *node, Node *copy) {
-    Nodes results = node->compound->results;
+static void copy_results(Rewriter *rewriter, const Node *owner, Node *copy) {
+    Nodes results = owner->compound->results;
     for (int i = 0; i < results.count; i++) {
         const Node *result = results.items[i];
         Node *unknown[FB_MAX_RANK] = {NULL};
-        if (keeps(rewriter, node, i))
-            define_like(rewriter, node, result,
+        if (keeps(rewriter, owner, i))
+            define_like(rewriter, owner, result,
                         build_result(rewriter->builder, copy, result->type, result->rank, unknown));
     }
     // Shapes come second, since a ragged generate's lengths are results that follow its arrays.
     for (int i = 0; i < results.count; i++) {
-        if (keeps(rewriter, node, i)) copy_of(rewriter, results.items[i])->shape = shape_of(rewriter, results.items[i]);
+        if (keeps(rewriter, owner, i))
+            copy_of(rewriter, results.items[i])->shape = shape_of(rewriter, results.items[i]);
     }
 }
 
@@ -104,7 +105,7 @@ static void copy_compound(Rewriter *rewriter, Node *node) {
 
     Region *outer = builder->region, *regions[FB_MAX_RANK];
     for (int r = 0; r < compound->region_count; r++) {
-        Node *bound = compound->regions[r]->bound ? operands.items[op_is_nest(node->op) ? r : 0] : NULL;
+        Node *bound = node->op == OP_WHILE ? NULL : copy_of(rewriter, node->operands[op_is_nest(node->op) ? r : 0]);
         regions[r] = copy_region(rewriter, node, compound->regions[r], bound);
         if (!op_is_nest(node->op)) region_leave(builder);
     }

@@ -102,10 +102,10 @@ static void add_work(Work *total, Work part, int64_t times) {
     if (part.deadline < total->deadline) total->deadline = part.deadline;
 }
 
-static bool mentions(const Node *node, const Node *index, int depth) {
+static bool mentions(const Node *node, const Node *param, int depth) {
     for (int i = 0; depth > 0 && op_is_scalar(node->op) && i < node->operand_count; i++)
-        if (mentions(node->operands[i], index, depth - 1)) return true;
-    return node == index;
+        if (mentions(node->operands[i], param, depth - 1)) return true;
+    return node == param;
 }
 
 // How a read's index moves with one loop's.
@@ -145,7 +145,7 @@ static Visit visit_of(const Node *read, const Region *place, int level) {
     const Region *home = generate_read_by(read)->region;
     Visit visit = {.surely_once = true, .in_order = true};
     int inner_axis = level + 1;
-    for (const Region *loop = place; loop != home; loop = loop->parent) {
+    for (const Region *loop = place; loop && loop != home; loop = loop->parent) {
         if (!is_loop_region(loop) || (loop->bound && loop->bound->high <= 1)) continue;
         // Work that goes into a sequential loop stops being parallel, which is as bad as repeating it.
         bool is_sequential =
@@ -190,7 +190,7 @@ static const char CAN_FAIL[] = "it can fail, and is not read once in order";
 static const char *obstacle_at(Chooser *chooser, const Node *read, Work whole) {
     const Compound *compound = generate_read_by(read)->compound;
     if (chooser->facts[read->id].position >= whole.deadline) return "it reads an array that is then written in place";
-    Region *places[FB_MAX_RANK];
+    Region *places[FB_MAX_RANK] = {NULL};
     place_levels(read, places);
     int repeated_cost = 0;
     for (int level = 0; level < compound->region_count; level++) {
@@ -241,7 +241,7 @@ static void decide(Chooser *chooser, const Node *generate) {
     bool is_inlined = !reason;
     chooser->storing[generate->id] = (Storing){is_inlined, facts->is_needed_whole ? "it is needed whole" : reason};
     for (int i = 0; is_inlined && i < reads.count; i++) {
-        Region *places[FB_MAX_RANK];
+        Region *places[FB_MAX_RANK] = {NULL};
         place_levels(reads.items[i], places);
         for (int level = 0; level < compound->region_count; level++)
             add_work(work_of(chooser, places[level]), *work_of(chooser, compound->regions[level]), 1);

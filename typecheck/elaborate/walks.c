@@ -66,8 +66,8 @@ Node *row_count(Elaborator *e, Value rows, const char *what) {
     Values leaves = leaves_of(e, rows, what);
     Node *common = NULL;
     for (int i = 0; i < leaves.count; i++) {
-        Node *length = expect_array(e, leaves.items[i], what)->shape[0];
-        common = i ? agree(e, common, length, "arrays walked together differ in length: {0} and {1}") : length;
+        Node *own = expect_array(e, leaves.items[i], what)->shape[0];
+        common = i ? agree(e, common, own, "arrays walked together differ in length: {0} and {1}") : own;
     }
     return common;
 }
