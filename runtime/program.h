@@ -16,12 +16,20 @@ typedef struct {
     const char *place, *excerpt; // as in FbSite
 } FbSource;
 
+// What an input's elements stand for. All but numbers are held as i64.
+typedef enum {
+    FB_INPUT_NUMBERS,
+    FB_INPUT_LABELS, // texts, as codes
+    FB_INPUT_DATES,  // as days since 1970
+} FbInputKind;
+
 typedef struct {
     const char *name;
     FbType type;
     int rank;
     bool has_default;
     const FbSource *source; // NULL for an `input`; no argument binds the others
+    FbInputKind kind;
 } FbInput;
 
 // What a value reads besides the program and its inputs; the worst of these, if several.

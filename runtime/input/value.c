@@ -32,7 +32,17 @@ bool fb_value_grow(FbValue *value, const FbInput *input, FbError *error) {
     return reserve(value, input, value->capacity + value->capacity / 2 + 64, error);
 }
 
+int64_t fb_value_label_code(FbValue *value, const FbInput *input, const char *text, size_t length, FbError *error) {
+    int64_t code = fb_label_set_add(&value->labels, text, length);
+    if (code < 0) {
+        fb_error(error, FB_RUN_FAILED, "out of memory: no room for more than %" PRId64 " distinct labels of %s `%s`",
+                 value->labels.list.count, fb_input_noun(input), input->name);
+    }
+    return code;
+}
+
 void fb_value_free(FbValue *value) {
+    fb_label_set_free(&value->labels);
     if (value->mapped) {
         munmap(value->memory, value->size);
     } else {

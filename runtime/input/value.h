@@ -5,6 +5,7 @@
 #include "runtime/array.h"
 #include "runtime/bits.h"
 #include "runtime/error.h"
+#include "runtime/labels.h"
 #include "runtime/program.h"
 
 // All zeros is an input that was not given.
@@ -14,6 +15,7 @@ typedef struct {
     size_t size;
     bool mapped;
     int64_t count, capacity; // in elements, while they are being appended
+    FbLabelSet labels;       // of a `labels` input: the texts that its provisional codes stand for
 } FbValue;
 
 // Sets the type and rank, and makes room for `capacity` elements.
@@ -25,6 +27,15 @@ static inline bool fb_value_append(FbValue *value, const FbInput *input, uint64_
     if (value->count == value->capacity && !fb_value_grow(value, input, error)) return false;
     fb_bits_store(value->memory, input->type, value->count++, bits);
     return true;
+}
+
+// The provisional code of a label of this value, or -1 after an error. `text` is UTF-8, and is copied.
+int64_t fb_value_label_code(FbValue *value, const FbInput *input, const char *text, size_t length, FbError *error);
+
+static inline bool fb_value_append_label(FbValue *value, const FbInput *input, const char *text, size_t length,
+                                         FbError *error) {
+    int64_t code = fb_value_label_code(value, input, text, length, error);
+    return code >= 0 && fb_value_append(value, input, (uint64_t)code, error);
 }
 
 static inline const char *fb_input_noun(const FbInput *input) { return input->source ? "source" : "input"; }

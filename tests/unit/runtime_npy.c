@@ -40,7 +40,7 @@ Test(runtime_npy, versions_spellings_and_alignments) {
 
 Test(runtime_npy, a_fitting_file_is_mapped_and_not_copied) {
     write_npy("'<f8'", false, "3,", three, sizeof three);
-    FbProgram program = {.inputs = &(FbInput){"x", FB_F64, 1, false, NULL}, .input_count = 1};
+    FbProgram program = {.inputs = &(FbInput){.name = "x", .type = FB_F64, .rank = 1}, .input_count = 1};
     FbError error;
     FbInputs *inputs = fb_inputs_bind(&program, 1, (const char *[]){"a.npy"}, &error);
     cr_assert(inputs);

@@ -79,8 +79,10 @@ Test(runtime_outputs, saved_files_are_npy) {
 Test(runtime_outputs, an_output_may_replace_its_mapped_input) {
     FbError error;
     cr_assert(fb_outputs_save(&program, arrays, ".", &error));
-    FbProgram echo = {
-        .inputs = &(FbInput){"v", FB_F64, 1, false, NULL}, .input_count = 1, .outputs = &names[1], .output_count = 1};
+    FbProgram echo = {.inputs = &(FbInput){.name = "v", .type = FB_F64, .rank = 1},
+                      .input_count = 1,
+                      .outputs = &names[1],
+                      .output_count = 1};
     FbInputs *inputs = fb_inputs_bind(&echo, 1, (const char *[]){"v.npy"}, &error);
     cr_assert(inputs && fb_outputs_save(&echo, fb_inputs_arrays(inputs), ".", &error));
     fb_inputs_free(inputs);

@@ -113,8 +113,8 @@ static FbRun *echo_run(FbType type) {
     static FbInput inputs[2];
     static FbOutput outputs[2];
     static const FbProgram program = {"p.fb", inputs, 2, outputs, 2, .entry = echo};
-    inputs[0] = (FbInput){"x", type, 1, false, NULL};
-    inputs[1] = (FbInput){"m", FB_F64, 2, true, NULL};
+    inputs[0] = (FbInput){.name = "x", .type = type, .rank = 1};
+    inputs[1] = (FbInput){.name = "m", .type = FB_F64, .rank = 2, .has_default = true};
     outputs[0] = outputs[1] = (FbOutput){"y", type, 1, FB_CLASS_EXACT, FB_GROUNDED};
     FbError error;
     return fb_run_new(&program, &(FbOptions){.workers = 3}, &error);

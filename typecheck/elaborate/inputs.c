@@ -68,7 +68,8 @@ void execute_input(Elaborator *e, const Statement *statement) {
     const FbSource *source = source_of(e, statement);
     bool has_default = statement->input.default_value != NULL;
     Input input = {statement, graph->inputs.count, format("%s `%s`", source ? "source" : "input", name->text)};
-    PUSH(graph->inputs, (FbInput){name->text, element_type(e, type), type->lengths.count, has_default, source});
+    PUSH(graph->inputs,
+         (FbInput){name->text, element_type(e, type), type->lengths.count, has_default, source, FB_INPUT_NUMBERS});
 
     Value value = has_default
                       ? branch(e, build_input_given(e->at.builder, input.position), given_value, default_value, &input)
