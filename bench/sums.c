@@ -66,7 +66,7 @@ static void measure(FbRun *const *runs, int64_t length) {
     double *data = aligned_alloc(64, sizeof(double) * (size_t)length);
     if (!data) give_up("out of memory");
     for (int64_t i = 0; i < length; i++) data[i] = 1.0 / (double)(1 + i % 1013);
-    FbArray x = {FB_F64, 1, {length}, data};
+    FbArray x = {FB_F64, 1, {length}, .data = data};
     double expected = sum_with(NULL, &x);
 
     int64_t repeats = 1 + ELEMENTS_A_TURN / length;

@@ -44,6 +44,8 @@ static bool set_paths(Capture *capture, const Paths *words, const char *path, Fb
             argument.path = relative(path, format("%.*s", (int)part.length, word + part.start), error);
             argument.after = word + part.start + part.length;
             if (!argument.path) return false;
+        } else {
+            argument.before = record_literal(word);
         }
         PUSH(record->arguments, argument);
     }

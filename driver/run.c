@@ -9,7 +9,8 @@ static bool run_once(Job *job, FbError *error) {
     if (program->output_count == 0) {
         fprintf(stderr, "note: %s has no outputs; `output NAME` would print a value\n", program->path);
     }
-    return fb_outputs_deliver(program, fb_run_outputs(job->run), &job->options->run, stdout, error);
+    return fb_outputs_deliver(program, fb_inputs_arrays(job->inputs), fb_run_outputs(job->run), &job->options->run,
+                              stdout, error);
 }
 
 static FbStatus run_main(const Options *options) { return job_perform(options, run_once); }

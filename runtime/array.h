@@ -2,13 +2,14 @@
 #ifndef FB_RUNTIME_ARRAY_H
 #define FB_RUNTIME_ARRAY_H
 
-#include "runtime/types.h"
+#include "runtime/labels.h"
 
 typedef struct {
     FbType type;
     int rank;
     int64_t lengths[FB_MAX_RANK];
-    const void *data; // row-major, aligned to one element; NULL only for an input that was not given
+    const void *data;       // row-major, aligned to one element; NULL only for an input that was not given
+    const FbLabels *labels; // of a `labels` input: all the texts of its numbering, in byte order
 } FbArray;
 
 static inline int64_t fb_array_count(const FbArray *array) {

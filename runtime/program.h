@@ -21,6 +21,7 @@ typedef enum {
     FB_INPUT_NUMBERS,
     FB_INPUT_LABELS, // texts, as codes
     FB_INPUT_DATES,  // as days since 1970
+    FB_INPUT_STRING, // not declared: the code of a string that the program compares with labels, which is its `name`
 } FbInputKind;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     bool has_default;
     const FbSource *source; // NULL for an `input`; no argument binds the others
     FbInputKind kind;
+    const char *numbering; // of labels or a string: the `k` of `labels[n] of k`, or else the input's own name
 } FbInput;
 
 // What a value reads besides the program and its inputs; the worst of these, if several.
@@ -45,6 +47,7 @@ typedef struct {
     int rank;
     FbClass class; // as inferred
     FbGrounding grounding;
+    const char *numberings[FB_MAX_RANK]; // for each axis whose length is the `k` of some labels, and otherwise NULL
 } FbOutput;
 
 enum { FB_SITE_VALUES = 4 };
@@ -72,5 +75,15 @@ typedef struct {
     int32_t (*entry)(FbTask *task, const void *context); // 0, or 1 once a failure is recorded
     const void *context;
 } FbProgram;
+
+// The strings come last among the inputs. Nothing binds them: each run looks them up in the labels that it is given.
+static inline int fb_declared_count(const FbProgram *program) {
+    int count = program->input_count;
+    while (count > 0 && program->inputs[count - 1].kind == FB_INPUT_STRING) count--;
+    return count;
+}
+
+// The position of the first `labels` input with that numbering, which must have one.
+int fb_numbering_input(const FbProgram *program, const char *numbering);
 
 #endif

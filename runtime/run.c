@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 
 FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *error) {
     FbOptions finished = *options;
@@ -23,7 +24,8 @@ FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *e
         run->grain = finished.grain;
         run->input_buffers = calloc((size_t)program->input_count + 1, sizeof *run->input_buffers);
         run->outputs = calloc((size_t)program->output_count + 1, sizeof *run->outputs);
-        if (run->input_buffers && run->outputs) return run;
+        run->string_codes = calloc((size_t)program->input_count + 1, sizeof *run->string_codes);
+        if (run->input_buffers && run->outputs && run->string_codes) return run;
     }
     fb_run_free(run);
     fb_error_no_memory(error);
@@ -35,6 +37,7 @@ void fb_run_free(FbRun *run) {
     fb_pool_free(run->pool);
     fb_heap_clear(&run->heap);
     free(run->input_buffers);
+    free(run->string_codes);
     free(run->outputs);
     free(run);
 }
@@ -57,12 +60,37 @@ static bool check_input(const FbInput *input, const FbArray *array, FbError *err
     return true;
 }
 
+static bool check_labels(const FbProgram *program, const FbArray *arrays, int position, FbError *error) {
+    const FbInput *input = &program->inputs[position];
+    const FbLabels *labels = arrays[position].labels;
+    if (!labels || labels->count < 0 || labels->count > FB_MAX_INPUT_LENGTH) {
+        return fb_error(error, FB_USAGE, "input `%s` needs the labels that its codes stand for", input->name);
+    }
+    int first = fb_numbering_input(program, input->numbering);
+    return labels == arrays[first].labels ||
+           fb_error(error, FB_USAGE, "inputs `%s` and `%s` must be numbered together, since both are `of %s`",
+                    program->inputs[first].name, input->name, input->numbering);
+}
+
+static void look_up_string(FbRun *run, int position) {
+    const FbInput *string = &run->program->inputs[position];
+    const FbLabels *labels = run->inputs[fb_numbering_input(run->program, string->numbering)].labels;
+    int64_t *code = &run->string_codes[position];
+    *code = fb_labels_find(labels, string->name, strlen(string->name));
+    run->input_buffers[position] = (FbBuffer){.data = code, .bytes = sizeof *code, .references = 1};
+}
+
 static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
     static const alignas(64) uint64_t zero[8];
     run->inputs = inputs;
     for (int i = 0; i < run->program->input_count; i++) {
         const FbInput *input = &run->program->inputs[i];
+        if (input->kind == FB_INPUT_STRING) {
+            look_up_string(run, i);
+            continue;
+        }
         if (!check_input(input, &inputs[i], error)) return false;
+        if (input->kind == FB_INPUT_LABELS && !check_labels(run->program, inputs, i, error)) return false;
         run->input_buffers[i] = (FbBuffer){
             .data = (void *)(inputs[i].data ? inputs[i].data : zero),
             .bytes = inputs[i].data ? (int64_t)fb_array_bytes(&inputs[i]) : fb_type_size(input->type),
@@ -116,7 +144,10 @@ FbReport fb_run_report(const FbRun *run) {
 int64_t fb_input_given(FbTask *task, int64_t input) { return task->run->inputs[input].data != NULL; }
 
 int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis) {
-    return fb_input_given(task, input) ? task->run->inputs[input].lengths[axis] : 0;
+    const FbArray *array = &task->run->inputs[input];
+    if (!array->data) return 0;
+    // The axis after the last of a `labels` input is how a program asks for its `k`.
+    return axis < array->rank ? array->lengths[axis] : array->labels->count;
 }
 
 FbBuffer *fb_input_buffer(FbTask *task, int64_t input) {

@@ -3,7 +3,7 @@
 //     FbInputs *inputs = fb_inputs_bind(program, argument_count, arguments, &error);
 //     FbRun *run = fb_run_new(program, &options, &error);
 //     fb_run_execute(run, fb_inputs_arrays(inputs), &error);
-//     fb_outputs_deliver(program, fb_run_outputs(run), &options, stdout, &error);
+//     fb_outputs_deliver(program, fb_inputs_arrays(inputs), fb_run_outputs(run), &options, stdout, &error);
 //     fb_run_free(run);
 //     fb_inputs_free(inputs);
 //
@@ -40,7 +40,8 @@ typedef struct FbRun FbRun;
 FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *error);
 void fb_run_free(FbRun *run); // takes NULL
 
-// `inputs` has an array for each of program->inputs, and is never written.
+// `inputs` has an array for each declared input, and is never written. Those of one numbering point to the same labels,
+// as fb_labels_number gives them.
 bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error);
 
 // One for each of program->outputs, after an execution that succeeded and until the next. An output may share its
@@ -61,15 +62,16 @@ typedef struct {
 FbReport fb_run_report(const FbRun *run);
 bool fb_report_write(const FbReport *report, const char *path, FbError *error);
 
-// Prints and flushes. Only text and hex are ever abridged.
-bool fb_outputs_print(const FbProgram *program, const FbArray *outputs, FbFormat format, bool abridge, FILE *stream,
-                      FbError *error);
+// Prints and flushes. `inputs` is read only for the labels of outputs that have them. For a terminal, text and hex are
+// abridged, and CSV has the control characters of its labels escaped.
+bool fb_outputs_print(const FbProgram *program, const FbArray *inputs, const FbArray *outputs, FbFormat format,
+                      bool is_terminal, FILE *stream, FbError *error);
 
 // Writes DIRECTORY/NAME.npy for each output. No file is replaced until all of them are written.
 bool fb_outputs_save(const FbProgram *program, const FbArray *outputs, const char *directory, FbError *error);
 
-// Saves if the options have `out`, and else prints, abridged if `stream` is a terminal.
-bool fb_outputs_deliver(const FbProgram *program, const FbArray *outputs, const FbOptions *options, FILE *stream,
-                        FbError *error);
+// Saves if the options have `out`, and else prints.
+bool fb_outputs_deliver(const FbProgram *program, const FbArray *inputs, const FbArray *outputs,
+                        const FbOptions *options, FILE *stream, FbError *error);
 
 #endif

@@ -28,6 +28,7 @@ struct FbRun {
 
     const FbArray *inputs;
     FbBuffer *input_buffers;
+    int64_t *string_codes; // by position among the inputs
     FbArray *outputs;
 
     int64_t launches;

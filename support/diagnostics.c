@@ -20,6 +20,7 @@ const char *code_name(Code code) {
     case CODE_BROADCAST: return "broadcast";
     case CODE_UNUSED: return "unused";
     case CODE_REGROUPING: return "regrouping";
+    case CODE_NUMBERING: return "numbering";
     }
     BUG("unknown diagnostic code %d", (int)code);
 }
@@ -36,7 +37,8 @@ static FbStatus code_status(Code code) {
     case CODE_POISON: return FB_PROMISE_FAILED;
     case CODE_BROADCAST:
     case CODE_UNUSED:
-    case CODE_REGROUPING: return FB_OK;
+    case CODE_REGROUPING:
+    case CODE_NUMBERING: return FB_OK;
     }
     BUG("unknown diagnostic code %d", (int)code);
 }

@@ -22,6 +22,7 @@ typedef enum {
     CODE_BROADCAST, // this and the rest are warnings
     CODE_UNUSED,
     CODE_REGROUPING,
+    CODE_NUMBERING,
 } Code;
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "typecheck/resolve.h"
 
 #include "support/memory.h"
+#include "support/text.h"
 #include "typecheck/names/scope.h"
 #include "typecheck/names/unknown.h"
 
@@ -122,8 +123,21 @@ static void note_use_in_type(const Resolver *resolver, Symbol *symbol, TypePlace
     if (symbol && place != IN_ANNOTATION && symbol->level == resolver->level) symbol->is_in_other_type = true;
 }
 
+FbInputKind kind_of_type(const char *element) {
+    if (strcmp(element, "labels") == 0) return FB_INPUT_LABELS;
+    return strcmp(element, "date") == 0 ? FB_INPUT_DATES : FB_INPUT_NUMBERS;
+}
+
 static void resolve_element(Resolver *resolver, TypeSyntax *type, TypePlace place) {
     Name *element = &type->element;
+    if (kind_of_type(element->text) != FB_INPUT_NUMBERS) {
+        element->symbol = scope_find_type(resolver->scope, intern("i64", strlen("i64")));
+        if (place == IN_INPUT) return;
+        diagnostic_help(report(resolver->scope->diagnostics, CODE_TYPE, element->span,
+                               "the type `%s` is only for inputs and sources", element->text),
+                        "its values are `i64`, so write that here");
+        return;
+    }
     element->symbol = scope_find_type(resolver->scope, element->text);
     type->binds = !element->symbol && place == IN_PARAMETER && may_name_type_variable(resolver, element);
     if (element->symbol) {
@@ -162,10 +176,14 @@ static void resolve_type(Resolver *resolver, TypeSyntax *type, TypePlace place) 
     }
 
     if (!type->of.text) return;
-    if (type->element.symbol)
+    if (type->element.symbol && kind_of_type(type->element.text) != FB_INPUT_LABELS)
         report(resolver->scope->diagnostics, CODE_TYPE, type->of.span, "only the type `labels` takes `of`");
-    // The type has been reported either way; declaring the count spares an error at each use of it.
-    if (length_binds(resolver, &type->of, place)) declare(resolver, &type->of, SYMBOL_VALUE, PURPOSE_OTHER);
+    // Even where the type has been reported, declaring the count spares an error at each use of it.
+    if (length_binds(resolver, &type->of, place)) {
+        declare(resolver, &type->of, SYMBOL_VALUE, PURPOSE_OTHER);
+    } else if (place == IN_INPUT) {
+        read_name(resolver, &type->of);
+    }
 }
 
 static void resolve_function(Resolver *resolver, FunctionSyntax *function) {
@@ -231,6 +249,16 @@ static void resolve_if(Resolver *resolver, Expr *expr) {
     resolve_expr(resolver, expr);
 }
 
+// A column is often called `date`. An input cannot be called, so that one need not hide `date("2024-02-01")`.
+static void resolve_callee(Resolver *resolver, Expr *callee) {
+    bool is_date = callee->kind == EXPR_NAME && kind_of_type(callee->name.text) == FB_INPUT_DATES;
+    const Binding *binding = is_date ? scope_binding(resolver->scope, callee->name.text) : NULL;
+    if (binding && binding->symbol->file)
+        callee->name.symbol = map_get(&resolver->scope->library->builtins, callee->name.text);
+    else
+        resolve_expr(resolver, callee);
+}
+
 // `expr` may be NULL.
 static void resolve_expr(Resolver *resolver, Expr *expr) {
     if (!expr) return;
@@ -247,7 +275,7 @@ static void resolve_expr(Resolver *resolver, Expr *expr) {
         break;
     case EXPR_COMPREHENSION: resolve_comprehension(resolver, expr); break;
     case EXPR_CALL:
-        resolve_expr(resolver, expr->call.callee);
+        resolve_callee(resolver, expr->call.callee);
         for (int i = 0; i < expr->call.arguments.count; i++)
             resolve_expr(resolver, expr->call.arguments.items[i].value);
         break;
@@ -368,7 +396,9 @@ static void resolve_input(Resolver *resolver, Statement *input) {
         declare_item(resolver, name, SYMBOL_VALUE, PURPOSE_INPUT, "an input");
     else
         declare_item(resolver, name, SYMBOL_VALUE, input->input.digest ? PURPOSE_OTHER : PURPOSE_SOURCE, "a source");
-    if (name->symbol) name->symbol->type = input->input.type;
+    if (!name->symbol) return;
+    name->symbol->type = input->input.type;
+    name->symbol->file = &resolver->module->statements;
 }
 
 static void resolve_output(Resolver *resolver, Name *name) {

@@ -4,6 +4,7 @@
 #define FB_TYPECHECK_RESOLVE_H
 
 #include "frontend/syntax.h"
+#include "runtime/program.h"
 #include "support/diagnostics.h"
 
 typedef enum {
@@ -37,10 +38,19 @@ struct Symbol {
     FbClass class; // written on a var
     Purpose purpose;
     const TypeSyntax *type; // of an input, source or parameter, or NULL
+    const Statements *file; // of an input or source: all the statements among which it stands
     bool is_top_level;
     bool is_read;          // other than to assign it
     bool is_in_other_type; // a later input's or parameter's, which could bind it instead
 };
+
+// `labels` and `date` have no symbols of their own. In an input's or a source's type they resolve to `i64`.
+FbInputKind kind_of_type(const char *element);
+
+// Whether the type declares the name after its `of`.
+static inline bool binds_count(const TypeSyntax *type) {
+    return type->of.symbol && span_equal(type->of.symbol->span, type->of.span);
+}
 
 typedef struct {
     const char *const *names; // those that start with `_` are visible to the prelude alone

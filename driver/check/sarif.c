@@ -47,6 +47,8 @@ static Rule rule_of(Code code) {
     case CODE_REGROUPING:
         return (Rule){"A custom reduction depends on its grouping by more than rounding.",
                       "Give `reduce` an associative function, or use a loop."};
+    case CODE_NUMBERING:
+        return (Rule){"Labels that are numbered apart are compared.", "Give both inputs the same name after `of`."};
     }
     BUG("unknown diagnostic code %d", (int)code);
 }

@@ -191,7 +191,8 @@ static Rejection rejection_at(const Survey *survey, int demand) {
                                                           : CODE_POISON;
     Rejection rejection = {.code = code_name(code)};
     const Node *origin = survey->graph->nodes[fault.origin];
-    if (origin->op == OP_INPUT_LENGTH) extend_path(&rejection.path, input_behind(survey, origin));
+    if (origin->op == OP_INPUT_LENGTH || origin->op == OP_INPUT)
+        extend_path(&rejection.path, input_behind(survey, origin));
     for (int i = 0; i < fault.path.count; i++) {
         const Seat *seat = &survey->seats[fault.path.items[i]];
         extend_path(&rejection.path, seat->origin);

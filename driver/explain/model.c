@@ -3,6 +3,7 @@
 #include "driver/explain/survey.h"
 #include "ir/bounds.h"
 #include "support/memory.h"
+#include "typecheck/resolve.h"
 
 static Item *item_new(Survey *survey, ItemKind kind, const char *name, Span span) {
     Explanation *explanation = survey->explanation;
@@ -83,7 +84,22 @@ static void add_value(Survey *survey, Map *bound, NamedValue named) {
         const Node *length = named.node->shape[axis];
         if (length->op == OP_NAME && length->name.binding == binding) survey->seats[length->id].value = item;
     }
-    if (definition->input) add_lengths(survey, item, definition->input->input.type, named.node);
+    if (!definition->input) return;
+    item->written = definition->input->input.type;
+    add_lengths(survey, item, item->written, named.node);
+}
+
+// The `k` of `labels[n] of k` is shown as a length that reads all the inputs of its numbering.
+static void link_count(Survey *survey, Item *input) {
+    if (input->kind > ITEM_SOURCE || !input->written->of.symbol) return;
+    const Definition *named = outline_name(survey->explanation->outline, input->written->of.symbol->span);
+    if (named->items.count == 0) return;
+    Item *count = named->items.items[0];
+    if (binds_count(input->written)) {
+        count->kind = ITEM_LENGTH;
+        count->written = input->written;
+    }
+    if (count->kind == ITEM_LENGTH && count->written) PUSH(count->reads, (Link){.from = input});
 }
 
 static void add_origin(Survey *survey, Node *node) {
@@ -151,6 +167,7 @@ static void survey_graph(Explanation *explanation, const Graph *graph, bool is_t
         item->is_trial = is_trial;
         if (is_trial && item->kind == ITEM_OUTPUT) item->kind = ITEM_RESULT;
         give_type(&survey, item);
+        link_count(&survey, item);
     }
     link_items(&survey);
     trace_rejections(&survey);

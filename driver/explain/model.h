@@ -58,7 +58,8 @@ struct Item {
     int first_time, last_time; // when it was made, counted in names bound
     int mentioned, linked;     // the last walks to mention it and to link to it
 
-    int part; // of a tuple, from 1; otherwise 0
+    int part;                  // of a tuple, from 1; otherwise 0
+    const TypeSyntax *written; // of an input or a source, and of the `k` that it declares
     FbType type;
     int rank;
     const char **lengths; // "?" for one that cannot be named

@@ -77,9 +77,11 @@ const char *item_title(const Item *item) {
 
 const char *item_type(const Item *item) {
     Text text = {0};
-    text_print(&text, "%s", fb_type_name(item->type));
+    const TypeSyntax *written = item->kind <= ITEM_SOURCE ? item->written : NULL;
+    text_print(&text, "%s", written ? written->element.text : fb_type_name(item->type));
     for (int axis = 0; axis < item->rank; axis++) text_print(&text, "%s%s", axis ? ", " : "[", item->lengths[axis]);
     if (item->rank) text_print(&text, "]");
+    if (written && written->of.text) text_print(&text, " of %s", written->of.text);
     return text_string(&text);
 }
 

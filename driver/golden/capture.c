@@ -105,7 +105,7 @@ static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words
         if (part.length == 0) continue;
         if (!admit_file(capture, format("%.*s", (int)part.length, words->items[i] + part.start))) return false;
     }
-    for (int i = 0; i < program.input_count; i++) {
+    for (int i = 0, count = fb_declared_count(&program); i < count; i++) {
         const FbInput *declared = &program.inputs[i];
         const FbArray *array = &fb_inputs_arrays(capture->inputs)[i];
         RecordInput input = {.name = intern(declared->name, strlen(declared->name)),
@@ -113,6 +113,7 @@ static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words
                              .is_default = !array->data,
                              .shape = *array};
         input.shape.data = NULL;
+        input.shape.labels = NULL;
         if (array->data && !record_digest_array(array, &input.digest, &capture->error)) return false;
         PUSH(capture->record.inputs, input);
     }

@@ -213,7 +213,7 @@ static bool read_argument(Reader *reader, Record *record) {
     } else {
         // An unmarked path would be looked for in the working directory.
         const char *equals = strchr(argument.before, '=');
-        if (!equals || !fb_is_literal(equals + 1)) {
+        if (!equals || !fb_is_literal(equals + 1, FB_INPUT_LABELS)) {
             return damaged(reader, "`%s` is neither NAME=VALUE nor marked as a `path`",
                            fb_show_string(argument.before).text);
         }

@@ -5,12 +5,26 @@
 #include "driver/golden/escape.h"
 #include "runtime/bits.h"
 #include "runtime/format.h"
+#include "runtime/input/value.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { VALUES_ON_A_LINE = 8 };
+
+const char *record_literal(const char *argument) {
+    static const char SPACES[] = " \t\r\n";
+    const char *value = argument + strcspn(argument, "=") + 1, *end = argument + strlen(argument);
+    if (fb_is_literal(value, FB_INPUT_LABELS)) return argument;
+    Text text = {0};
+    text_print(&text, "%.*s'", (int)(value - argument), argument);
+    while (strchr(SPACES, end[-1])) end--;
+    for (value += strspn(value, SPACES); value < end; value++)
+        text_print(&text, "%s%c", *value == '\'' || *value == '\\' ? "\\" : "", *value);
+    text_print(&text, "'");
+    return text_string(&text);
+}
 
 const char *record_class_name(FbClass class) { return class == FB_CLASS_NONE ? "unrepeatable" : fb_class_name(class); }
 
@@ -46,8 +60,14 @@ bool record_digest_array(const FbArray *array, FbDigest *digest, FbError *error)
         for (int64_t i = 0; i < count; i++) fb_bits_store(copy, array->type, i, record_element(array, i));
     }
     const char *heading = format("%s\n", record_shape_text(array));
-    const FbBytes pieces[] = {{heading, strlen(heading)}, {copy ? copy : array->data, fb_array_bytes(array)}};
-    bool ok = fb_digest(pieces, COUNT_OF(pieces), digest);
+    FbBytes pieces[5] = {{heading, strlen(heading)}, {copy ? copy : array->data, fb_array_bytes(array)}};
+    const FbLabels *labels = array->labels;
+    if (labels) {
+        pieces[2] = (FbBytes){&labels->count, sizeof labels->count};
+        pieces[3] = (FbBytes){labels->starts + 1, (size_t)labels->count * sizeof *labels->starts};
+        pieces[4] = (FbBytes){labels->bytes, (size_t)labels->starts[labels->count]};
+    }
+    bool ok = fb_digest(pieces, labels ? COUNT_OF(pieces) : 2, digest);
     free(copy);
     return ok || fb_error_no_memory(error);
 }

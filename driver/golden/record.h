@@ -48,13 +48,16 @@ bool record_parse(Record *record, const char *path, const char *text, size_t len
 
 const char *record_text(const Record *record);
 
+// NAME=VALUE as a record keeps it. A bare label gets quotes, so that no folder's files can make a path of it.
+const char *record_literal(const char *argument);
+
 const char *record_class_name(FbClass class);
 const char *record_shape_text(const FbArray *array); // such as `f64` or `u8[2,3]`
 
 // The bits of an element, with every NaN made the same.
 uint64_t record_element(const FbArray *array, int64_t index);
 
-// Of the type, the shape and those elements.
+// Of the type, the shape, those elements, and the texts that they stand for if they are labels.
 bool record_digest_array(const FbArray *array, FbDigest *digest, FbError *error);
 
 #endif

@@ -3,7 +3,8 @@
 // Arguments claim inputs in rounds, from the most explicit form to the least, so their order never matters: `x=...`,
 // then `prefix=table`, then a bare table, then a bare array. Two claims in one round are an error. Files are only
 // opened for that; once every input is accounted for, each file is read once for all that is wanted from it.
-// Sources are no concern of the arguments, and are left to source.c.
+// Sources are no concern of the arguments, and are left to source.c. Labels are numbered last, when all their texts are
+// in.
 #include "runtime/input/file.h"
 #include "runtime/input/number.h"
 #include "runtime/input/source.h"
@@ -16,7 +17,8 @@ struct FbInputs {
     int count;
     FbValue *values;
     FbArray *arrays;
-    FbPathPart *paths; // for each argument
+    FbLabels **numberings; // held at the first input of each
+    FbPathPart *paths;     // for each argument
 };
 
 typedef enum { ROUND_NAMED, ROUND_PREFIX, ROUND_TABLE, ROUND_ARRAY } Round;
@@ -113,7 +115,7 @@ static bool classify(const Binder *binder, Argument *argument) {
             argument->input = i;
             return true;
         }
-        if (is_prefix && !fb_is_literal(argument->value)) return true;
+        if (is_prefix && !fb_is_literal(argument->value, FB_INPUT_NUMBERS)) return true;
         // What exists is a path, such as year=2024/data.csv.
         if (!fb_path_exists(text)) return source ? names_a_source(binder, source) : unknown_input(binder, argument);
     }
@@ -121,15 +123,28 @@ static bool classify(const Binder *binder, Argument *argument) {
     return true;
 }
 
+static const char *example_vector(const FbInput *input) {
+    return input->kind == FB_INPUT_LABELS  ? "[a,b,a]"
+           : input->kind == FB_INPUT_DATES ? "[2024-02-01,2024-02-02]"
+                                           : "[1,2,3]";
+}
+
 static bool explain_missing_file(const Binder *binder, const Argument *argument) {
     if (argument->round != ROUND_NAMED) {
-        return fb_is_literal(argument->value) && fb_error_note(binder->error, "help: give a value as NAME=VALUE");
+        return fb_is_literal(argument->value, FB_INPUT_NUMBERS) &&
+               fb_error_note(binder->error, "help: give a value as NAME=VALUE");
     }
     const FbInput *input = &binder->program->inputs[argument->input];
     if (input->rank > 0 && strchr(argument->value, ',')) {
-        return fb_error_note(binder->error, "help: write an array in brackets, as in '%s=[1,2,3]'", input->name);
+        return fb_error_note(binder->error, "help: write an array in brackets, as in '%s=%s'", input->name,
+                             example_vector(input));
     }
-    if (input->rank > 0) return false;
+    if (input->rank > 0 || input->kind == FB_INPUT_LABELS) return false;
+    if (input->kind == FB_INPUT_DATES) {
+        fb_error(binder->error, FB_USAGE, "input `%s`: `%s` is not a date, and there is no such file", input->name,
+                 fb_show_string(argument->value).text);
+        return fb_error_note(binder->error, "help: write it as in %s=2024-02-01", input->name);
+    }
     return fb_error(binder->error, FB_USAGE, "input `%s`: `%s` %s, and there is no such file", input->name,
                     fb_show_string(argument->value).text, fb_number_complaint(FB_NUMBER_MALFORMED, input->type).text);
 }
@@ -230,11 +245,14 @@ static bool missing_input(const Binder *binder, const FbInput *input) {
         }
     }
     const char *name = input->name;
-    fb_error(binder->error, FB_USAGE, "input `%s` (%s of %s) was not given", name, fb_rank_name(input->rank),
-             fb_type_name(input->type));
+    const char *element = input->kind == FB_INPUT_LABELS  ? "labels"
+                          : input->kind == FB_INPUT_DATES ? "date"
+                                                          : fb_type_name(input->type);
+    fb_error(binder->error, FB_USAGE, "input `%s` (%s of %s) was not given", name, fb_rank_name(input->rank), element);
     if (input->rank == 0) return fb_error_note(binder->error, "help: add %s=VALUE", name);
     if (input->rank > 1) return fb_error_note(binder->error, "help: add %s=FILE.npy", name);
-    return fb_error_note(binder->error, "help: add '%s=[1,2,3]', %s=FILE.npy or %s=FILE.csv:COLUMN", name, name, name);
+    return fb_error_note(binder->error, "help: add '%s=%s', %s=FILE.npy or %s=FILE.csv:COLUMN", name,
+                         example_vector(input), name, name);
 }
 
 static bool check_claims(const Binder *binder) {
@@ -268,7 +286,8 @@ static bool bind_all(const Binder *binder, const char *const *texts, FbValue *va
         if (!classify(binder, argument)) return false;
     }
     for (Argument *argument = binder->arguments; argument < binder->end; argument++) {
-        bool is_literal = argument->round == ROUND_NAMED && fb_is_literal(argument->value);
+        bool is_literal = argument->round == ROUND_NAMED &&
+                          fb_is_literal_for(argument->value, &binder->program->inputs[argument->input]);
         if (!is_literal && !open_file(binder, argument)) return false;
     }
     for (Round round = ROUND_NAMED; round <= ROUND_ARRAY; round++) {
@@ -290,13 +309,45 @@ static bool bind_all(const Binder *binder, const char *const *texts, FbValue *va
     return true;
 }
 
+static bool is_numbered_with(const FbInput *input, const FbInput *first) {
+    return input->kind == FB_INPUT_LABELS && strcmp(input->numbering, first->numbering) == 0;
+}
+
+static bool number_together(const FbProgram *program, FbInputs *inputs, int first, FbError *error) {
+    FbLabelColumn *columns = calloc((size_t)(program->input_count - first), sizeof *columns);
+    if (!columns) return fb_error_no_memory(error);
+    int count = 0;
+    for (int i = first; i < program->input_count; i++) {
+        const FbValue *value = &inputs->values[i];
+        if (!is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
+        columns[count++] = (FbLabelColumn){&value->labels.list, value->memory, fb_array_count(&value->array)};
+    }
+    inputs->numberings[first] = fb_labels_number(columns, count, error);
+    free(columns);
+    for (int i = first; i < program->input_count; i++) {
+        if (!is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
+        fb_label_set_free(&inputs->values[i].labels);
+        inputs->values[i].array.labels = inputs->numberings[first];
+    }
+    return inputs->numberings[first] != NULL;
+}
+
+static bool number_labels(const FbProgram *program, FbInputs *inputs, FbError *error) {
+    for (int i = 0; i < program->input_count; i++) {
+        bool is_due = program->inputs[i].kind == FB_INPUT_LABELS && !inputs->values[i].array.labels;
+        if (is_due && !number_together(program, inputs, i, error)) return false;
+    }
+    return true;
+}
+
 static FbInputs *inputs_new(int count, int argument_count) {
     FbInputs *inputs = calloc(1, sizeof *inputs);
     if (!inputs) return NULL;
     inputs->values = calloc((size_t)count + 1, sizeof *inputs->values);
     inputs->arrays = calloc((size_t)count + 1, sizeof *inputs->arrays);
+    inputs->numberings = (FbLabels **)calloc((size_t)count + 1, sizeof *inputs->numberings);
     inputs->paths = calloc((size_t)argument_count + 1, sizeof *inputs->paths);
-    if (inputs->values && inputs->arrays && inputs->paths) {
+    if (inputs->values && inputs->arrays && inputs->numberings && inputs->paths) {
         inputs->count = count;
         return inputs;
     }
@@ -306,7 +357,9 @@ static FbInputs *inputs_new(int count, int argument_count) {
 
 FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const *arguments, FbError *error) {
     FbInputs *inputs = inputs_new(program->input_count, count);
-    Binder binder = {.program = program,
+    FbProgram declared = *program;
+    declared.input_count = fb_declared_count(program);
+    Binder binder = {.program = &declared,
                      .arguments = calloc((size_t)count + 1, sizeof(Argument)),
                      .claims = calloc((size_t)program->input_count + 1, sizeof(Claim)),
                      .requests = calloc((size_t)program->input_count + 1, sizeof(FbRequest)),
@@ -317,7 +370,7 @@ FbInputs *fb_inputs_bind(const FbProgram *program, int count, const char *const 
         fenv_t callers;
         fegetenv(&callers);
         fesetenv(FE_DFL_ENV);
-        ok = bind_all(&binder, arguments, inputs->values);
+        ok = bind_all(&binder, arguments, inputs->values) && number_labels(&declared, inputs, error);
         fesetenv(&callers);
 
         for (int i = 0; i < inputs->count; i++) inputs->arrays[i] = inputs->values[i].array;
@@ -346,7 +399,11 @@ FbPathPart fb_inputs_path(const FbInputs *inputs, int argument) { return inputs-
 
 void fb_inputs_free(FbInputs *inputs) {
     if (!inputs) return;
-    for (int i = 0; i < inputs->count; i++) fb_value_free(&inputs->values[i]);
+    for (int i = 0; i < inputs->count; i++) {
+        fb_value_free(&inputs->values[i]);
+        free(inputs->numberings[i]);
+    }
+    free((void *)inputs->numberings);
     free(inputs->values);
     free(inputs->arrays);
     free(inputs->paths);

@@ -1,7 +1,11 @@
 // Reads an input written on the command line: a scalar, or arrays nested to the input's rank. The declared rank leads
 // the descent, so no text can nest deeper, and the first row of each axis fixes its length.
+//
+// A label or a date runs to the next comma or bracket, less the spaces round it, unless it is in quotes. Those take the
+// escapes that text output writes, so a label can be copied from there.
+#include "runtime/input/date.h"
+#include "runtime/input/file.h"
 #include "runtime/input/number.h"
-#include "runtime/input/value.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,6 +18,7 @@ typedef struct {
     const FbInput *input;
     FbValue *value;
     bool measured[FB_MAX_RANK];
+    FbDates dates;
     FbError *error;
 } Literal;
 
@@ -46,9 +51,8 @@ static size_t drop_underscores(char *out, const char *text, size_t length) {
     return used;
 }
 
-static bool read_scalar(Literal *literal) {
+static bool read_number(Literal *literal) {
     const FbInput *input = literal->input;
-    if (peek(literal) == '[') return wrong_rank(literal, input->rank == 0 ? "is in brackets" : "has more axes");
     size_t length = strcspn(literal->at, "[]," SPACES);
     if (length == 0) return expected(literal, "a value");
 
@@ -61,6 +65,75 @@ static bool read_scalar(Literal *literal) {
     }
     literal->at += length;
     return fb_value_append(literal->value, input, bits, literal->error);
+}
+
+// Takes exactly `count` hexadecimal digits, or nothing.
+static bool read_hexadecimal(Literal *literal, size_t count, unsigned long *number) {
+    char digits[5] = "";
+    if (strspn(literal->at, "0123456789abcdefABCDEF") < count) return false;
+    *number = strtoul(memcpy(digits, literal->at, count), NULL, 16);
+    literal->at += count;
+    return true;
+}
+
+// From just after the backslash. No character is longer than its escape.
+static bool read_escape(Literal *literal, size_t *used) {
+    static const char letters[] = "nrt\\\"'", meanings[] = "\n\r\t\\\"'";
+    const char *start = literal->at - 1, *known = *literal->at ? strchr(letters, *literal->at) : NULL;
+    unsigned long point = known ? (unsigned char)meanings[known - letters] : 0;
+    size_t digits = *literal->at == 'x' ? 2 : *literal->at == 'u' ? 4 : 0;
+    if (known || digits) literal->at++;
+    if (!known && (!digits || !read_hexadecimal(literal, digits, &point) || (point >= 0xd800 && point < 0xe000))) {
+        fb_error(literal->error, FB_USAGE, "input `%s`: unknown escape at `%s`", literal->input->name,
+                 fb_show_string(start).text);
+        return fb_error_note(literal->error, "help: write a backslash as `\\\\`");
+    }
+    int more = point < 0x80 ? 0 : point < 0x800 ? 1 : 2;
+    literal->scratch[(*used)++] = (char)((more == 0 ? 0 : more == 1 ? 0xc0 : 0xe0) | point >> 6 * more);
+    while (more-- > 0) literal->scratch[(*used)++] = (char)(0x80 | (point >> 6 * more & 0x3f));
+    return true;
+}
+
+// Leaves the text in `scratch`.
+static bool read_text(Literal *literal, size_t *length) {
+    char quote = peek(literal);
+    if (quote != '"' && quote != '\'') {
+        size_t whole = literal->input->rank == 0 ? strlen(literal->at) : strcspn(literal->at, "[],");
+        if (whole == 0) return expected(literal, "a value");
+        for (*length = whole; strchr(SPACES, literal->at[*length - 1]);) --*length;
+        memcpy(literal->scratch, literal->at, *length);
+        literal->at += whole;
+        return true;
+    }
+    for (literal->at++; *literal->at != quote;) {
+        if (*literal->at == '\0') return expected(literal, "a closing quote");
+        char next = *literal->at++;
+        if (next != '\\') literal->scratch[(*length)++] = next;
+        if (next == '\\' && !read_escape(literal, length)) return false;
+    }
+    literal->at++;
+    return true;
+}
+
+static bool bad_date(const Literal *literal, const FbDateFault *fault) {
+    fb_error(literal->error, FB_USAGE, "input `%s`: %s", literal->input->name, fault->message);
+    return fault->remedy && fb_error_note(literal->error, "help: %s", fault->remedy);
+}
+
+static bool read_scalar(Literal *literal) {
+    const FbInput *input = literal->input;
+    if (peek(literal) == '[') return wrong_rank(literal, input->rank == 0 ? "is in brackets" : "has more axes");
+    if (input->kind == FB_INPUT_NUMBERS) return read_number(literal);
+
+    size_t length = 0;
+    if (!read_text(literal, &length)) return false;
+    if (input->kind == FB_INPUT_LABELS)
+        return fb_value_append_label(literal->value, input, literal->scratch, length, literal->error);
+    int64_t element = 0;
+    FbDateFault fault;
+    if (!fb_dates_add(&literal->dates, literal->scratch, length, literal->value->count, &element, &fault))
+        return bad_date(literal, &fault);
+    return fb_value_append(literal->value, input, (uint64_t)element, literal->error);
 }
 
 static bool read_nested(Literal *literal, int axis) {
@@ -98,12 +171,27 @@ bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbE
     if (!literal.scratch) return fb_error_no_memory(error);
     bool ok = read_nested(&literal, 0) && (peek(&literal) == '\0' || expected(&literal, "the end of the value"));
     free(literal.scratch);
-    return ok;
+    if (!ok || input->kind != FB_INPUT_DATES) return ok;
+    FbDateFault fault;
+    return fb_dates_settle(&literal.dates, value->memory, value->count, &fault) || bad_date(&literal, &fault);
 }
 
-bool fb_is_literal(const char *text) {
+// Any text could be a label. So that a word means the same in every folder, only one that is spelt like a path may be
+// one.
+static bool names_a_file(const char *text) {
+    char *path = strdup(text);
+    if (!path) return false;
+    fb_path_cut_member(path);
+    bool exists = strcmp(path, "-") == 0 || (strpbrk(path, "./") && fb_path_exists(path));
+    free(path);
+    return exists;
+}
+
+bool fb_is_literal(const char *text, FbInputKind kind) {
     text += strspn(text, SPACES);
     if (*text == '[' || *text == '\0') return true;
+    if (kind != FB_INPUT_NUMBERS && (*text == '"' || *text == '\'' || fb_looks_like_date(text, strlen(text))))
+        return true;
 
     // Underscores are judged when the value is read.
     char *plain = malloc(strlen(text) + 1);
@@ -116,4 +204,9 @@ bool fb_is_literal(const char *text) {
     bool scalar = fb_number_parse_literal(plain, length, FB_BOOL, &bits) != FB_NUMBER_MALFORMED;
     free(plain);
     return scalar;
+}
+
+bool fb_is_literal_for(const char *text, const FbInput *input) {
+    return fb_is_literal(text, input->kind) ||
+           (input->kind == FB_INPUT_LABELS && input->rank == 0 && !names_a_file(text));
 }

@@ -43,8 +43,11 @@ static inline const char *fb_input_noun(const FbInput *input) { return input->so
 // "a scalar", "a vector", "a matrix", "an array of rank 3", ...
 const char *fb_rank_name(int rank);
 
-// Whether `text` is meant as a literal, rather than as a path.
-bool fb_is_literal(const char *text);
+// Whether `text` is meant as a literal, rather than as a path. The first goes by its spelling alone. The second also
+// takes a bare word for a scalar label.
+bool fb_is_literal(const char *text, FbInputKind kind);
+bool fb_is_literal_for(const char *text, const FbInput *input);
+
 bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbError *error);
 
 // Elements as a binary file stores them.

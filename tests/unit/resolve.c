@@ -183,7 +183,9 @@ Test(resolve, unknown_types) {
     EXPECT_TEXT(errors("fn f(a: T1, b: Key, c: u) := a"), "");
     EXPECT_TEXT(errors("input x: T"),
                 "1:10 name: `T` is not a type | the types are bool, i8, i16, i32, i64, u8, u16, u32, u64, f32 and f64");
-    EXPECT_TEXT(errors("input x: labels[n] of k\ny := k + n"), "1:10 name: the type `labels` is not supported yet");
+    EXPECT_TEXT(errors("input x: labels[n] of k\ny := k + n"), "");
+    EXPECT_TEXT(errors("fn f(d: date) := d"),
+                "1:9 type: the type `date` is only for inputs and sources | its values are `i64`, so write that here");
     EXPECT_TEXT(errors("input x: f64[n] of k"), "1:20 type: only the type `labels` takes `of`");
     EXPECT_TEXT(errors("x: f64[n] := 1"), "1:8 name: `n` is not declared");
 }

@@ -51,6 +51,12 @@ static int declare(char *declarations, FbInput inputs[MOST]) {
         FbInput *input = &inputs[count];
         *input = (FbInput){.name = strsep(&fields, ":")};
         const char *type = strsep(&fields, ":");
+        if (strcmp(type, "date") == 0) input->kind = FB_INPUT_DATES;
+        if (strncmp(type, "labels", strlen("labels")) == 0) {
+            input->kind = FB_INPUT_LABELS;
+            input->numbering = strchr(type, '/') ? strchr(type, '/') + 1 : input->name;
+        }
+        if (input->kind != FB_INPUT_NUMBERS) type = "i64";
         while (strcmp(fb_type_name(input->type), type) != 0) input->type++;
         input->rank = fields[0] - '0';
         input->has_default = fields[1] == '?';
@@ -68,6 +74,14 @@ static int split_arguments(char *text, const char *arguments[MOST]) {
         text += 2;
     }
     return count;
+}
+
+static void print_labels(FILE *stream, const char *name, const FbLabels *labels) {
+    if (!labels) return;
+    fprintf(stream, "%s has ", name);
+    for (int64_t i = 0; i < labels->count; i++)
+        fprintf(stream, "<%s>", fb_show(fb_label_text(labels, i), fb_label_length(labels, i)).text);
+    fputs("\n", stream);
 }
 
 const char *bound(const char *declarations, const char *arguments) {
@@ -95,7 +109,8 @@ const char *bound(const char *declarations, const char *arguments) {
     }
     result[0] = '\0';
     FILE *stream = fmemopen(result, sizeof result, "w");
-    cr_assert(fb_outputs_print(&program, arrays, FB_FORMAT_TEXT, true, stream, &error));
+    cr_assert(fb_outputs_print(&program, NULL, arrays, FB_FORMAT_TEXT, true, stream, &error));
+    for (int i = 0; i < program.output_count; i++) print_labels(stream, outputs[i].name, arrays[i].labels);
     fclose(stream);
     fb_inputs_free(values);
     return result;

@@ -22,6 +22,7 @@ size_t read_bytes(const char *path, char *bytes, size_t room);
 
 // Binds inputs declared as in "x:f64:1 rate:f32:0?", where `?` marks a default, to arguments separated by two spaces.
 // Gives those that were bound as text output, or else "STATUS MESSAGE". The result lasts until the next call.
+// A type may be `date`, `labels`, or `labels/k` to share a numbering. Each of the last adds a line: "x has <a><b>".
 const char *bound(const char *declarations, const char *arguments);
 
 // Calls `body` as the host code of a program with no inputs and no outputs, and requires that it succeeds.

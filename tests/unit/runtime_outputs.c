@@ -13,10 +13,10 @@ TestSuite(runtime_outputs, .init = scratch_enter, .fini = scratch_leave);
 static const FbOutput names[] = {{.name = "s"}, {.name = "v"}, {.name = "m"}, {.name = "e"}};
 static const FbProgram program = {.outputs = names, .output_count = 4};
 static const FbArray arrays[] = {
-    {FB_BOOL, 0, {0}, (const uint8_t[]){1}},
-    {FB_F64, 1, {3}, (const double[]){1, -INFINITY, NAN}},
-    {FB_I16, 2, {2, 2}, (const int16_t[]){1, -2, 3, 4}},
-    {FB_F32, 1, {0}, ""},
+    {FB_BOOL, 0, {0}, .data = (const uint8_t[]){1}},
+    {FB_F64, 1, {3}, .data = (const double[]){1, -INFINITY, NAN}},
+    {FB_I16, 2, {2, 2}, .data = (const int16_t[]){1, -2, 3, 4}},
+    {FB_F32, 1, {0}, .data = ""},
 };
 
 static const char *printed(const FbArray *outputs, int count, FbFormat format, bool abridge) {
@@ -24,7 +24,7 @@ static const char *printed(const FbArray *outputs, int count, FbFormat format, b
     FILE *stream = fmemopen(text, sizeof text, "w");
     FbError error;
     FbProgram some = {.outputs = names, .output_count = count};
-    cr_assert(fb_outputs_print(&some, outputs, format, abridge, stream, &error));
+    cr_assert(fb_outputs_print(&some, NULL, outputs, format, abridge, stream, &error));
     fclose(stream);
     return text;
 }
@@ -36,7 +36,7 @@ Test(runtime_outputs, formats) {
                 "{\n  \"s\": true,\n  \"v\": [1.0, \"-inf\", \"nan\"],\n  \"m\": [[1, -2], [3, 4]],\n  \"e\": []\n}\n");
     EXPECT_TEXT(printed(arrays, 0, FB_FORMAT_JSON, false), "{}\n");
     EXPECT_TEXT(printed(arrays, 4, FB_FORMAT_CSV, false), "s,v,m_0,m_1,e\ntrue,1.0,1,-2,\n,-inf,3,4,\n,nan,,,\n");
-    EXPECT_TEXT(printed(&(FbArray){FB_U8, 3, {1, 2, 2}, "\1\2\3\4"}, 1, FB_FORMAT_CSV, false),
+    EXPECT_TEXT(printed(&(FbArray){FB_U8, 3, {1, 2, 2}, .data = "\1\2\3\4"}, 1, FB_FORMAT_CSV, false),
                 "s_0_0,s_0_1,s_1_0,s_1_1\n1,2,3,4\n");
     EXPECT_TEXT(printed(arrays, 4, FB_FORMAT_HEX, false),
                 "s = 0x01\nv = [0x3ff0000000000000, 0xfff0000000000000, 0x7ff8000000000000]\n"
@@ -45,19 +45,19 @@ Test(runtime_outputs, formats) {
 
 Test(runtime_outputs, only_long_text_is_abridged) {
     static const uint8_t data[8000] = {[0] = 1, [7999] = 2};
-    FbArray array = {FB_U8, 2, {2, 4000}, data};
+    FbArray array = {FB_U8, 2, {2, 4000}, .data = data};
     EXPECT_TEXT(printed(&array, 1, FB_FORMAT_TEXT, true),
                 "s = [[1, 0, 0, ..., 0, 0, 0], [0, 0, 0, ..., 0, 0, 2]]  # u8[2, 4000]\n");
     cr_expect_eq(strlen(printed(&array, 1, FB_FORMAT_TEXT, false)), 24009);
     cr_expect_not(strstr(printed(&array, 1, FB_FORMAT_JSON, true), "..."));
-    cr_expect_not(strstr(printed(&(FbArray){FB_U8, 1, {1000}, data}, 1, FB_FORMAT_TEXT, true), "..."));
+    cr_expect_not(strstr(printed(&(FbArray){FB_U8, 1, {1000}, .data = data}, 1, FB_FORMAT_TEXT, true), "..."));
 }
 
 Test(runtime_outputs, a_full_disk_is_reported) {
     FILE *full = fopen("/dev/full", "w");
     if (!full) abort();
     FbError error;
-    cr_expect_not(fb_outputs_deliver(&program, arrays, &(FbOptions){0}, full, &error));
+    cr_expect_not(fb_outputs_deliver(&program, NULL, arrays, &(FbOptions){0}, full, &error));
     fclose(full);
     cr_expect_eq(error.status, FB_RUN_FAILED);
     EXPECT_TEXT(error.message, "error: cannot write the outputs: No space left on device\n");
@@ -65,7 +65,7 @@ Test(runtime_outputs, a_full_disk_is_reported) {
 
 Test(runtime_outputs, saved_files_are_npy) {
     FbError error;
-    cr_assert(fb_outputs_deliver(&program, arrays, &(FbOptions){.out = "a/b/"}, NULL, &error));
+    cr_assert(fb_outputs_deliver(&program, NULL, arrays, &(FbOptions){.out = "a/b/"}, NULL, &error));
     char got[256], wanted[256];
     snprintf(wanted, sizeof wanted, "\x93NUMPY\x01%c\x76%c%-117s\n", 0, 0,
              "{'descr': '<i2', 'fortran_order': False, 'shape': (2, 2), }");

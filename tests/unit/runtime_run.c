@@ -115,7 +115,7 @@ static FbRun *echo_run(FbType type) {
     static const FbProgram program = {"p.fb", inputs, 2, outputs, 2, .entry = echo};
     inputs[0] = (FbInput){.name = "x", .type = type, .rank = 1};
     inputs[1] = (FbInput){.name = "m", .type = FB_F64, .rank = 2, .has_default = true};
-    outputs[0] = outputs[1] = (FbOutput){"y", type, 1, FB_CLASS_EXACT, FB_GROUNDED};
+    outputs[0] = outputs[1] = (FbOutput){"y", type, 1, FB_CLASS_EXACT, .grounding = FB_GROUNDED};
     FbError error;
     return fb_run_new(&program, &(FbOptions){.workers = 3}, &error);
 }
@@ -123,7 +123,7 @@ static FbRun *echo_run(FbType type) {
 Test(runtime_run, nans_are_made_one_without_writing_the_input) {
     enum { COUNT = 300001 };
     static uint64_t x[COUNT] = {0x7ff8000000000000, 0xfff0000000000000};
-    FbArray inputs[2] = {{FB_F64, 1, {COUNT}, x}};
+    FbArray inputs[2] = {{FB_F64, 1, {COUNT}, .data = x}};
     FbError error;
     FbRun *run = echo_run(FB_F64);
     cr_assert(fb_run_execute(run, inputs, &error));
@@ -146,7 +146,7 @@ Test(runtime_run, nans_of_f32) {
     static const uint32_t x[600] = {[300] = 0xff800001, [301] = 0x7f800000};
     FbError error;
     FbRun *run = echo_run(FB_F32);
-    cr_assert(fb_run_execute(run, (FbArray[2]){{FB_F32, 1, {600}, x}}, &error));
+    cr_assert(fb_run_execute(run, (FbArray[2]){{FB_F32, 1, {600}, .data = x}}, &error));
     const uint32_t *y = fb_run_outputs(run)[0].data;
     cr_expect(y[300] == 0x7fc00000 && y[301] == 0x7f800000);
     fb_run_free(run);
@@ -157,9 +157,9 @@ Test(runtime_run, a_callers_arrays_are_checked) {
     FbRun *run = echo_run(FB_F64);
     cr_expect_not(fb_run_execute(run, (FbArray[2]){0}, &error));
     EXPECT_TEXT(error.message, "error: input `x` was not given\n");
-    cr_expect_not(fb_run_execute(run, (FbArray[2]){{FB_F32, 1, {0}, ""}}, &error));
+    cr_expect_not(fb_run_execute(run, (FbArray[2]){{FB_F32, 1, {0}, .data = ""}}, &error));
     EXPECT_TEXT(error.message, "error: input `x` must be f64 of rank 1\n");
-    cr_expect_not(fb_run_execute(run, (FbArray[2]){{FB_F64, 1, {-1}, ""}}, &error));
+    cr_expect_not(fb_run_execute(run, (FbArray[2]){{FB_F64, 1, {-1}, .data = ""}}, &error));
     EXPECT_TEXT(error.message, "error: input `x` cannot have length -1 on axis 0\n");
     fb_run_free(run);
 }

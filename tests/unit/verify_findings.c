@@ -17,8 +17,8 @@ static const Trial ON_REF = {
     .report = {.backend = "ref", .device = "cpu", .workers = 2},
 };
 
-static const FbArray USUAL = {FB_F64, 1, {3}, (const double[]){5, 1, 7}};
-static const FbArray ONE_BIT_OFF = {FB_F64, 1, {3}, (const double[]){5, 1 + DBL_EPSILON, 7}};
+static const FbArray USUAL = {FB_F64, 1, {3}, .data = (const double[]){5, 1, 7}};
+static const FbArray ONE_BIT_OFF = {FB_F64, 1, {3}, .data = (const double[]){5, 1 + DBL_EPSILON, 7}};
 
 static FbOutput output;
 static Findings findings;
@@ -28,7 +28,7 @@ TestSuite(findings, .fini = release);
 
 static void start(FbClass class, FbGrounding grounding) {
     release();
-    output = (FbOutput){"totals", FB_F64, 1, class, grounding};
+    output = (FbOutput){"totals", FB_F64, 1, class, .grounding = grounding};
     findings = findings_new(&(FbProgram){.path = "a.fb", .outputs = &output, .output_count = 1}, FB_CLASS_NONE);
 }
 
@@ -74,7 +74,7 @@ Test(findings, what_promises) {
 Test(findings, another_shape_breaks_a_promise) {
     start(FB_CLASS_EXACT, FB_GROUNDED);
     add(ON_CPU, &USUAL);
-    add(ON_REF, &(FbArray){FB_F64, 1, {2}, USUAL.data});
+    add(ON_REF, &(FbArray){FB_F64, 1, {2}, .data = USUAL.data});
     cr_expect_eq(status(), FB_PROMISE_FAILED);
     EXPECT_IN(findings_text(&findings), "shapes differ: [3] [2]");
 }

@@ -46,7 +46,7 @@ Test(ulps, integers_are_subtracted_without_wrapping) {
 
 static void add(Tally *tally, FbType type, int64_t rows, int64_t columns, const void *data) {
     FbError error;
-    cr_assert(tally_add(tally, &(FbArray){type, 2, {rows, columns}, data}, 10 + tally_patterns(tally), &error));
+    cr_assert(tally_add(tally, &(FbArray){type, 2, {rows, columns}, .data = data}, 10 + tally_patterns(tally), &error));
 }
 
 Test(tally, keeps_its_own_copy_and_counts_each_pattern_once) {

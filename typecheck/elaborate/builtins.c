@@ -1,6 +1,6 @@
 // The functions that are primitives of the graph, and the elementwise ones among them. The rest of the library is in
 // prelude/.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/labels.h"
 
 static BUILTIN(on_numbers) {
     expect_numbers(e, builtin->name, arguments, count);
@@ -91,6 +91,7 @@ static const Builtin BUILTINS[] = {
     {"_is_given", builtin_is_given, {"argument"}, 0, 0, false},
     {"_is_probed", builtin_is_probed, {"dial"}, 0, 0, false},
     {"_probe", builtin_probe, {"serial", "tree", "x"}, 3, 0, false},
+    {"date", builtin_date, {"text"}, 1, 0, false},
     {"workers", builtin_workers, {NULL}, 0, 0, false},
     {"clock", builtin_world, {NULL}, 0, OP_CLOCK, false},
     {"entropy", builtin_world, {NULL}, 0, OP_ENTROPY, false},
@@ -98,12 +99,13 @@ static const Builtin BUILTINS[] = {
 
 // Names of the library that have no definition yet. They are declared so that using one is not taken for a misspelling.
 static const char *const UNSUPPORTED[] = {
-    "exp",     "exp2",     "expm1",   "log",      "log2",    "log10",   "log1p",          "pow",       "cbrt",
-    "sin",     "cos",      "tan",     "asin",     "acos",    "atan",    "atan2",          "tanh",      "erf",
-    "fsum",    "fmean",    "fdot",    "cumsum",   "cumprod", "cummin",  "cummax",         "scan",      "sum_by",
-    "fsum_by", "min_by",   "max_by",  "count_by", "sort",    "argsort", "top_k",          "unique",    "searchsorted",
-    "median",  "quantile", "uniform", "normal",   "date",    "grad",    "value_and_grad", "stop_grad", "with_slope",
-    "anneal",
+    "exp",          "exp2",       "expm1",    "log",     "log2",    "log10",  "log1p",
+    "pow",          "cbrt",       "sin",      "cos",     "tan",     "asin",   "acos",
+    "atan",         "atan2",      "tanh",     "erf",     "fsum",    "fmean",  "fdot",
+    "cumsum",       "cumprod",    "cummin",   "cummax",  "scan",    "sum_by", "fsum_by",
+    "min_by",       "max_by",     "count_by", "sort",    "argsort", "top_k",  "unique",
+    "searchsorted", "median",     "quantile", "uniform", "normal",  "grad",   "value_and_grad",
+    "stop_grad",    "with_slope", "anneal",
 };
 
 BuiltinNames builtin_names(void) {

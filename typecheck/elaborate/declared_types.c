@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 FbType element_type(Elaborator *e, const TypeSyntax *type) {
-    if (type->of.text) abandon(e); // the resolver has reported it
+    if (type->of.text && kind_of_type(type->element.text) != FB_INPUT_LABELS)
+        abandon(e); // the resolver has reported it
     limit_rank(e, type->lengths.count);
     Value element = read_symbol(e, type->element.symbol);
     return element.type;

@@ -102,6 +102,8 @@ struct Elaborator {
     VECTOR(Assignment) undo; // earlier values of the vars assigned inside open branches and loops
     Map prelude, modules, tried;
     Map subjects; // what messages call the value that a parameter's or a result's TypeSyntax is matched with
+    Map inputs;   // Statement -> what inputs.c keeps of it
+    struct Labelling *labelling; // NULL in a program with no labels
     Elaboration result;
 };
 

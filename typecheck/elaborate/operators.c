@@ -1,5 +1,5 @@
 // The unary and binary operators, on values that have been evaluated.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/labels.h"
 
 #include <string.h>
 
@@ -178,7 +178,7 @@ Value apply_binary(Elaborator *e, Operator which, Value left, Value right) {
     case OPERATOR_LESS:
     case OPERATOR_LESS_EQUAL:
     case OPERATOR_GREATER:
-    case OPERATOR_GREATER_EQUAL: return compare(e, which, operands);
+    case OPERATOR_GREATER_EQUAL: return compare(e, which, with_label_codes(e, which, operands, (Value[2]){{0}}));
     case OPERATOR_RANGE: return range_array(e, left, right);
     case OPERATOR_BIT_OR:
     case OPERATOR_BIT_AND:

@@ -1,5 +1,5 @@
 // Declarations, assignments, outputs and asserts.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/labels.h"
 
 static void expect_parts(Elaborator *e, const Pattern *pattern, Value value) {
     if (value.kind == VALUE_TUPLE && value.parts.count == pattern->parts.count) return;
@@ -130,6 +130,8 @@ static void execute_output(Elaborator *e, const Statement *statement) {
         binding.demand = statement->class && !is_required ? statement->class_span : name->span;
         binding.statement = statement->span;
         PUSH(graph->outputs, (FbOutput){.name = name->text, .type = node->type, .rank = node->rank});
+        for (int axis = 0; axis < node->rank; axis++)
+            LAST(graph->outputs).numberings[axis] = numbering_counted_by(e, node->shape[axis]);
         PUSH(graph->top->results, apply_binding(e, new_binding(e, binding), value).node);
     }
 }
@@ -185,6 +187,7 @@ static void execute(Elaborator *e, const void *context) {
     case STATEMENT_IF: evaluate_if(e, statement->branch, false); break;
     case STATEMENT_ASSERT: execute_assert(e, statement); break;
     }
+    settle_comparisons(e);
     e->at.builder->span = outer;
 }
 

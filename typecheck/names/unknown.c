@@ -116,17 +116,23 @@ void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
                         name.text);
 }
 
-static bool is_unsupported_type(const char *word) { return strcmp(word, "labels") == 0 || strcmp(word, "date") == 0; }
+// What other languages call the two types that only inputs and sources have.
+static const char *translate_column_type(const char *word) {
+    static const char *const texts[] = {"label", "str", "string", "text", "category"}, *const days[] = {"dates",
+                                                                                                        "datetime"};
+    for (int i = 0; i < COUNT_OF(texts); i++)
+        if (strcasecmp(word, texts[i]) == 0) return "labels";
+    for (int i = 0; i < COUNT_OF(days); i++)
+        if (strcasecmp(word, days[i]) == 0) return "date";
+    return NULL;
+}
 
 void report_unknown_type(Scope *scope, Name name) {
     if (!is_worth_reporting(scope->diagnostics, name.span)) return;
-    if (is_unsupported_type(name.text)) {
-        report(scope->diagnostics, CODE_NAME, name.span, "the type `%s` is not supported yet", name.text);
-        return;
-    }
     Diagnostic *error = report(scope->diagnostics, CODE_NAME, name.span, "`%s` is not a type", name.text);
     Words visible = scope_visible_types(scope);
     const char *meant = translate_type(name.text);
+    if (!meant) meant = translate_column_type(name.text);
     if (!meant) meant = closest_word(name.text, visible.items, visible.count);
     if (meant)
         diagnostic_help(error, "did you mean `%s`?", meant);
@@ -147,6 +153,5 @@ static bool has_width(const char *word) {
 bool resembles_type(const char *word) {
     const char *types[FB_TYPE_COUNT];
     for (int i = 0; i < FB_TYPE_COUNT; i++) types[i] = fb_type_name((FbType)i);
-    return is_unsupported_type(word) || has_width(word) || translate_type(word) ||
-           closest_word(word, types, FB_TYPE_COUNT);
+    return has_width(word) || translate_type(word) || closest_word(word, types, FB_TYPE_COUNT);
 }
