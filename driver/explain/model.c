@@ -86,6 +86,7 @@ static void add_value(Survey *survey, Map *bound, NamedValue named) {
     }
     if (!definition->input) return;
     item->written = definition->input->input.type;
+    item->is_unblessed = item->kind == ITEM_SOURCE && !definition->input->input.blessed;
     add_lengths(survey, item, item->written, named.node);
 }
 
@@ -98,6 +99,7 @@ static void link_count(Survey *survey, Item *input) {
     if (binds_count(input->written)) {
         count->kind = ITEM_LENGTH;
         count->written = input->written;
+        map_put(&survey->length_names, plain(count->nodes.items[0]), (void *)count->name);
     }
     if (count->kind == ITEM_LENGTH && count->written) PUSH(count->reads, (Link){.from = input});
 }

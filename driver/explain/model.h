@@ -50,8 +50,9 @@ struct Item {
     const char *function; // the one around it, or NULL
     FbClass class;        // as inferred; of an operation or a reading, what it contributes
     FbGrounding grounding;
-    bool is_trial;    // of a function that is checked on its own
-    bool is_rejected; // on the path to a rejected demand
+    bool is_unblessed; // a source with no @bless
+    bool is_trial;     // of a function that is checked on its own
+    bool is_rejected;  // on the path to a rejected demand
     VECTOR(Link) reads;
     const Item *user;          // the first top-level value that needs it, or NULL
     Nodes nodes;               // those that stand for it

@@ -93,7 +93,7 @@ const char *item_demand(const Item *item) {
 const char *grounding_phrase(const Item *item) {
     switch (item->grounding) {
     case FB_GROUNDED: return NULL;
-    case FB_READS_UNBLESSED: return item->kind == ITEM_SOURCE ? "not blessed" : "reads an unblessed source";
+    case FB_READS_UNBLESSED: return item->is_unblessed ? "not blessed" : "reads an unblessed source";
     case FB_READS_THE_MOMENT: return item->kind == ITEM_READING ? "new in every run" : "reads clock() or entropy()";
     }
     BUG("no grounding %d", item->grounding);
