@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FIRST_WINDOW = 256 << 10 };
@@ -19,14 +20,11 @@ typedef struct {
     const char *remedy;
 } Format;
 
-#define SAVE_AS_UTF8 "save it as UTF-8 (in Excel, as \"CSV UTF-8\")"
 #define SAVE_AS_TABLE "save the data as CSV or .npy"
 #define UNPACK "unpack it, or pipe it in as `-`"
 
 static const Format formats[] = {
     {"\x93NUMPY", &fb_npy_reader, NULL, NULL},
-    {"\xff\xfe", NULL, "UTF-16 text", SAVE_AS_UTF8},
-    {"\xfe\xff", NULL, "UTF-16 text", SAVE_AS_UTF8},
     {"PK\x03\x04", NULL, "a zip archive, such as .npz or .xlsx", SAVE_AS_TABLE},
     {"\xd0\xcf\x11\xe0", NULL, "an Excel workbook", SAVE_AS_TABLE},
     {"PAR1\x15", NULL, "Parquet", SAVE_AS_TABLE},
@@ -52,6 +50,27 @@ static bool refuse(const FbFile *file, const char *description, const char *reme
     return fb_error_note(error, "help: %s", remedy);
 }
 
+// Leaves the window holding text in UTF-8, or in an encoding that agrees with it on ASCII.
+static bool start_text(FbFile *file, FbError *error) {
+    const char *encoding = fb_wide_encoding(file->at, (size_t)(file->end - file->at));
+    if (encoding) {
+        file->decoder = fb_decoder_new(encoding, file->at, (size_t)(file->end - file->at), file->name, error);
+        file->at = file->end;
+        file->finished = false;
+        if (!file->decoder || !fb_file_fill(file, error)) return false;
+    }
+    bool is_marked = file->end - file->at >= 3 && memcmp(file->at, "\xef\xbb\xbf", 3) == 0;
+    file->at += is_marked ? 3 : 0;
+    file->is_unicode = encoding || is_marked;
+
+    const char *zero = memchr(file->at, '\0', (size_t)(file->end - file->at));
+    if (!zero) return true;
+    int64_t line = 1;
+    for (const char *at = file->at; at < zero; at++) line += *at == '\n';
+    fb_error_in(error, file->name, line, "this line has a zero byte, so the file is not text, nor in a known format");
+    return fb_error_note(error, "help: " SAVE_AS_TABLE);
+}
+
 // Leaves `reader` NULL if it fails.
 static bool choose_reader(FbFile *file, FbError *error) {
     size_t size = (size_t)(file->end - file->at);
@@ -66,10 +85,7 @@ static bool choose_reader(FbFile *file, FbError *error) {
     if (has_extension(file->path, ".npy")) {
         return fb_error_in(error, file->name, 0, "this is not a .npy file: it does not start with \\x93NUMPY");
     }
-    if (memchr(file->at, '\0', size)) {
-        return refuse(file, "binary, or text in UTF-16 or UTF-32", "save it as CSV in UTF-8, or as .npy", error);
-    }
-    if (size >= 3 && memcmp(file->at, "\xef\xbb\xbf", 3) == 0) file->at += 3;
+    if (!start_text(file, error)) return false;
     if (is_json(file)) return refuse(file, "JSON", SAVE_AS_TABLE, error);
     file->reader = &fb_csv_reader;
     return true;
@@ -84,6 +100,27 @@ static ssize_t read_some(FbFile *file, char *bytes, size_t room) {
     return (ssize_t)size;
 }
 
+// The count of bytes, which is 0 at the file's end, or -1 after an error.
+static ssize_t read_raw(FbFile *file, char *bytes, size_t room, FbError *error) {
+    ssize_t got = read_some(file, bytes, room);
+    while (got < 0 && errno == EINTR) got = read_some(file, bytes, room);
+    if (got < 0) fb_error_in(error, file->name, 0, "cannot read the file: %s", strerror(errno));
+    if (got > 0) fb_progress_add(&file->progress, got);
+    if (got == 0) fb_progress_end(&file->progress);
+    return got;
+}
+
+static ssize_t read_decoded(FbFile *file, char *bytes, size_t room, FbError *error) {
+    for (;;) {
+        size_t taken = fb_decoder_take(file->decoder, bytes, room), raw_room = 0;
+        if (taken > 0) return (ssize_t)taken;
+        char *raw = fb_decoder_room(file->decoder, &raw_room);
+        ssize_t got = read_raw(file, raw, raw_room, error);
+        if (got < 0 || !fb_decoder_give(file->decoder, (size_t)got, error)) return -1;
+        if (got == 0) return 0;
+    }
+}
+
 bool fb_file_fill(FbFile *file, FbError *error) {
     size_t used = file->window ? (size_t)(file->end - file->at) : 0;
     if (used == file->window_size) {
@@ -96,10 +133,9 @@ bool fb_file_fill(FbFile *file, FbError *error) {
         memmove(file->window, file->at, used);
     }
 
-    int cause = 0;
-    while (used < file->window_size && !file->finished && cause == 0) {
-        ssize_t got = read_some(file, file->window + used, file->window_size - used);
-        if (got < 0 && errno != EINTR) cause = errno;
+    ssize_t got = 0;
+    while (used < file->window_size && !file->finished && got >= 0) {
+        got = (file->decoder ? read_decoded : read_raw)(file, file->window + used, file->window_size - used, error);
         if (got > 0) used += (size_t)got;
         file->finished = got == 0;
     }
@@ -107,7 +143,17 @@ bool fb_file_fill(FbFile *file, FbError *error) {
     file->end = file->window + used;
     memset(file->window + used, '\n', FB_WINDOW_PADDING);
     file->window[used + FB_WINDOW_PADDING] = '\0';
-    return cause == 0 || fb_error_in(error, file->name, 0, "cannot read the file: %s", strerror(cause));
+    return got >= 0;
+}
+
+// None for what is being typed.
+static void start_progress(FbFile *file) {
+    struct stat status;
+    if (file->copy.memory) {
+        file->progress = fb_progress_start(file->name, (int64_t)file->copy.size);
+    } else if (fstat(file->descriptor, &status) == 0 && !isatty(file->descriptor)) {
+        file->progress = fb_progress_start(file->name, S_ISREG(status.st_mode) ? status.st_size : 0);
+    }
 }
 
 static bool start_reading(FbFile *file, const char *path, FbError *error) {
@@ -120,6 +166,7 @@ static bool start_reading(FbFile *file, const char *path, FbError *error) {
         file->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
         if (file->descriptor < 0) return fb_error_in(error, file->name, 0, "cannot open the file: %s", strerror(errno));
     }
+    start_progress(file);
     if (!fb_file_fill(file, error)) return false;
     choose_reader(file, error);
     return file->reader && file->reader->open(file, error);
@@ -142,6 +189,8 @@ FbFile *fb_file_open_as(const char *path, const char *name, FbValue *copy, FbErr
 
 void fb_file_close(FbFile *file) {
     if (!file) return;
+    fb_progress_end(&file->progress);
+    fb_decoder_free(file->decoder);
     if (file->state) (file->reader->close ? file->reader->close : free)(file->state);
     for (int i = 0; i < file->member_count; i++) free(file->members[i]);
     if (file->descriptor >= 0) close(file->descriptor);

@@ -5,6 +5,8 @@
 #ifndef FB_RUNTIME_INPUT_FILE_H
 #define FB_RUNTIME_INPUT_FILE_H
 
+#include "runtime/input/encoding.h"
+#include "runtime/input/progress.h"
 #include "runtime/input/value.h"
 
 typedef struct FbFile FbFile;
@@ -25,7 +27,7 @@ typedef struct {
 
 extern const FbReader fb_npy_reader, fb_csv_reader;
 
-enum { FB_WINDOW_PADDING = 8 };
+enum { FB_WINDOW_PADDING = 32 };
 
 struct FbFile {
     char *path;
@@ -42,6 +44,10 @@ struct FbFile {
     size_t window_size;
     const char *at, *end;
     bool finished; // nothing comes after `end`
+
+    FbDecoder *decoder;  // if the file is UTF-16 or UTF-32, which the window then holds as UTF-8
+    bool is_unicode;     // it is, or it had UTF-8's byte-order mark; `at` starts after any mark
+    FbProgress progress; // which filling the window advances, and closing the file ends
 
     const FbReader *reader;
     void *state;

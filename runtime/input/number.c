@@ -1,8 +1,9 @@
 // Text to bits.
 //
-// A decimal of up to 19 digits is multiplied by a 128-bit power of ten, as in Eisel and Lemire's method. The product
-// is within two units of the truth, so it settles the rounding unless it lies that close to a tie. Those few, and
-// longer decimals, go to the C library, spelt without a point so that no locale can matter.
+// Where the digits and the power of ten are both exact in the type, one division rounds rightly. Any other decimal of
+// up to 19 digits is multiplied by a 128-bit power of ten, as in Eisel and Lemire's method. The product is within two
+// units of the truth, so it settles the rounding unless it lies that close to a tie. Those few, and longer decimals,
+// go to the C library, spelt without a point so that no locale can matter.
 #include "runtime/input/number.h"
 
 #include "runtime/bits.h"
@@ -41,7 +42,7 @@ bool fb_is_word(const char *text, size_t length, const char *word) {
 
 static bool take_sign(const char **at, const char *end) {
     bool negative = *at < end && **at == '-';
-    if (negative || (*at < end && **at == '+')) ++*at;
+    *at += negative | (*at < end && **at == '+'); // no branch, since signs come at random
     return negative;
 }
 
@@ -60,17 +61,36 @@ static bool scan_exponent(const char *at, const char *end, char letter, int64_t 
     return true;
 }
 
-static bool scan_decimal(const char *at, const char *end, Decimal *decimal) {
+// The value of eight digits, or -1 if the bytes are not that.
+static int64_t eight_digits(const char *at) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word = fb_bits_load(at, FB_U64, 0) ^ ones * '0';
+    if (((word + ones * 0x76) | word) & ones << 7) return -1;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+static inline const char *scan_digits(const char *at, const char *end, uint64_t *wrapped) {
+    for (int64_t eight = 0; end - at >= 8 && (eight = eight_digits(at)) >= 0; at += 8) {
+        *wrapped = *wrapped * 100000000 + (uint64_t)eight;
+    }
+    for (; at < end && fb_is_digit(*at); at++) *wrapped = *wrapped * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+static bool scan_decimal(const char *at, const char *end, char mark, Decimal *decimal) {
     uint64_t wrapped = 0;
     decimal->whole = at;
     for (; at < end && fb_is_digit(*at); at++) wrapped = wrapped * 10 + (uint64_t)(*at - '0');
     decimal->whole_count = at - decimal->whole;
-    if (at < end && *at == '.') at++;
+    if (at < end && *at == mark) at++;
     decimal->fraction = at;
-    for (; at < end && fb_is_digit(*at); at++) wrapped = wrapped * 10 + (uint64_t)(*at - '0');
+    at = scan_digits(at, end, &wrapped);
     decimal->count = decimal->whole_count + (at - decimal->fraction);
     decimal->wrapped = wrapped;
-    return decimal->count > 0 && scan_exponent(at, end, 'e', &decimal->exponent);
+    decimal->exponent = 0;
+    return decimal->count > 0 && (at == end || scan_exponent(at, end, 'e', &decimal->exponent));
 }
 
 // The float nearest to significand * 2^exponent, ties to even; infinity if it is too large. `sticky` stands for more
@@ -95,7 +115,16 @@ static uint64_t round_product(FbType type, FbWide product, int64_t exponent) {
     return round_binary(type, (uint64_t)(product >> 64), true, exponent);
 }
 
+static bool round_by_dividing(FbType type, uint64_t digits, int64_t power, uint64_t *bits) {
+    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10};
+    if (power > 0 || power < -10 || digits >> fb_fraction_width(type) > 1) return false;
+    *bits = type == FB_F32 ? fb_bits_load(&(float){(float)(int64_t)digits / (float)tens[-power]}, FB_F32, 0)
+                           : fb_bits_load(&(double){(double)(int64_t)digits / tens[-power]}, FB_F64, 0);
+    return true;
+}
+
 static bool round_quickly(FbType type, uint64_t digits, int64_t power, uint64_t *bits) {
+    if (round_by_dividing(type, digits, power, bits)) return true;
     if (power < FB_LEAST_POWER || power > FB_GREATEST_POWER) return false;
     int zeros = __builtin_clzll(digits);
     FbWide product = fb_multiply_high(fb_powers_of_ten()[power], digits << zeros);
@@ -172,15 +201,31 @@ static FbNumberStatus parse_word(const char *text, const char *end, FbType type,
 }
 
 FbNumberStatus fb_number_parse(const char *text, size_t length, FbType type, uint64_t *bits) {
+    return fb_number_parse_marked(text, length, '.', type, bits);
+}
+
+FbNumberStatus fb_number_parse_marked(const char *text, size_t length, char mark, FbType type, uint64_t *bits) {
     const char *at = text, *end = text + length;
     bool negative = take_sign(&at, end);
     Decimal decimal;
-    if (!scan_decimal(at, end, &decimal)) return parse_word(text, end, type, bits);
+    if (!scan_decimal(at, end, mark, &decimal)) return parse_word(text, end, type, bits);
     if (fb_is_float(type)) return finish_float(type, negative, round_decimal(type, &decimal), bits);
 
     uint64_t magnitude = 0;
     FbNumberStatus status = whole_magnitude(&decimal, &magnitude);
     return status == FB_NUMBER_OK ? finish_integer(type, negative, magnitude, bits) : status;
+}
+
+FbNumberStatus fb_number_from_digits(int32_t digits, int decimals, FbType type, uint64_t *bits) {
+    uint64_t magnitude = (uint64_t)abs(digits);
+    if (fb_is_float(type)) {
+        round_by_dividing(type, magnitude, -decimals, &magnitude);
+        return finish_float(type, digits < 0, magnitude, bits);
+    }
+    for (; decimals > 0; decimals--, magnitude /= 10) {
+        if (magnitude % 10 != 0) return FB_NUMBER_NOT_WHOLE;
+    }
+    return finish_integer(type, digits < 0, magnitude, bits);
 }
 
 static int hex_digit(char c) {

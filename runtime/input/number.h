@@ -10,7 +10,14 @@ typedef enum { FB_NUMBER_OK, FB_NUMBER_MALFORMED, FB_NUMBER_NOT_WHOLE, FB_NUMBER
 // spelling of a whole number, such as `3.0` or `1e6`. The rounding mode must be the default one.
 FbNumberStatus fb_number_parse(const char *text, size_t length, FbType type, uint64_t *bits);
 
-// The same, or hexadecimal as in the language: `0xff`, `0x1.8p3`.
+// The same with `mark` for the decimal point, or with no decimals at all if that is FB_NO_MARK.
+#define FB_NO_MARK '0'
+FbNumberStatus fb_number_parse_marked(const char *text, size_t length, char mark, FbType type, uint64_t *bits);
+
+// digits / 10^decimals, for at most 7 digits and 10 decimals.
+FbNumberStatus fb_number_from_digits(int32_t digits, int decimals, FbType type, uint64_t *bits);
+
+// As fb_number_parse, or hexadecimal as in the language: `0xff`, `0x1.8p3`.
 FbNumberStatus fb_number_parse_literal(const char *text, size_t length, FbType type, uint64_t *bits);
 
 // What follows the text in a message: "is not a number", "is out of range for u8 (0 to 255)", ...

@@ -7,28 +7,53 @@
 
 #include <stdlib.h>
 
-// The high bit of the lowest byte of `word` that equals `byte` is set, and none below it.
-static uint64_t bytes_equal(uint64_t word, char byte) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    word ^= ones * (unsigned char)byte;
-    return (word - ones) & ~word & ones << 7;
+enum { BLOCK = 32 };
+_Static_assert((int)BLOCK <= (int)FB_WINDOW_PADDING, "a block may start at the window's end");
+
+typedef char Bytes __attribute__((vector_size(16)));
+typedef uint64_t Words __attribute__((vector_size(16)));
+
+// The separators and line ends of one block that are still to come, a bit for each byte.
+typedef struct {
+    const char *block;
+    uint64_t bits;
+} Stops;
+
+static inline Stops stops_from(const char *at, char separator) {
+    Stops stops = {at, 0};
+    for (int half = 0; half < BLOCK; half += 16) {
+        Bytes bytes;
+        memcpy(&bytes, at + half, sizeof bytes);
+        Words found = (Words)((bytes == separator) | (bytes == '\n') | (bytes == '\r')) & UINT64_C(0x8040201008040201);
+        // Each byte now has a bit of its own, and the product adds them all into the top byte.
+        const uint64_t ones = UINT64_C(0x0101010101010101);
+        stops.bits |= (found[0] * ones >> 56 | found[1] * ones >> 56 << 8) << half;
+    }
+    return stops;
 }
 
-// Eight bytes at a time, since a loop over single bytes would mispredict the end of every cell.
+// A loop over single bytes would mispredict the end of every cell.
+static inline const char *next_stop(Stops *stops, char separator) {
+    while (stops->bits == 0) *stops = stops_from(stops->block + BLOCK, separator);
+    const char *stop = stops->block + __builtin_ctzll(stops->bits);
+    stops->bits &= stops->bits - 1;
+    return stop;
+}
+
 static const char *find_cell_end(const char *at, char separator) {
-    for (;; at += 8) {
-        uint64_t word = fb_bits_load(at, FB_U64, 0);
-        uint64_t found = bytes_equal(word, separator) | bytes_equal(word, '\n') | bytes_equal(word, '\r');
-        if (found) return at + __builtin_ctzll(found) / 8;
-    }
+    Stops stops = stops_from(at, separator);
+    return next_stop(&stops, separator);
 }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 static const char *skip_padding(const char *at, char separator) {
     while (is_blank(*at) && *at != separator) at++;
     return at;
 }
+
+static const char *skip_blanks(const char *at) { return skip_padding(at, FB_NO_SEPARATOR); }
 
 static inline FbCell trimmed(const char *start, const char *end, bool quoted) {
     while (start < end && is_blank(*start)) start++;
@@ -38,7 +63,9 @@ static inline FbCell trimmed(const char *start, const char *end, bool quoted) {
 
 static int64_t count_line_ends(const char *at, const char *end) {
     int64_t count = 0;
-    for (; at < end; at++) count += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    for (; at < end; at++) {
+        if ((unsigned char)*at <= '\r') count += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    }
     return count;
 }
 
@@ -52,7 +79,7 @@ static FbScan scan_quoted(const FbRows *rows, const char **at, FbCell *cell, int
     }
 
     const char *after = skip_padding(close + 1, rows->separator);
-    if (*after == rows->separator || *after == '\n' || *after == '\r') {
+    if (*after == rows->separator || is_line_end(*after)) {
         *cell = trimmed(open + 1, close, true);
         *line_ends += count_line_ends(open, close);
         *at = after;
@@ -75,27 +102,44 @@ static FbScan grow_cells(FbRows *rows) {
     return FB_SCAN_ROW;
 }
 
+// A cell that may start with padding or a quote. `*at` moves from its start to its end.
+static FbScan scan_any(const FbRows *rows, const char **at, FbCell *cell, int64_t *line_ends) {
+    const char *start = *at = rows->separator == ' ' ? skip_blanks(*at) : skip_padding(*at, rows->separator);
+    if (*start == '"') return scan_quoted(rows, at, cell, line_ends);
+    *at = find_cell_end(start, rows->separator);
+    *cell = trimmed(start, *at, false);
+    return FB_SCAN_ROW;
+}
+
 static FbScan scan_row(FbRows *rows) {
     const char separator = rows->separator;
     const char *at = rows->at;
+    Stops stops = stops_from(at, separator);
     int64_t line_ends = 1;
-    int count = 0, used = 0;
+    int count = 0;
     for (;; at++) {
         FbScan scan = count < rows->capacity ? FB_SCAN_ROW : grow_cells(rows);
         if (scan != FB_SCAN_ROW) return scan;
         FbCell *cell = &rows->cells[count++];
 
-        const char *start = at = skip_padding(at, separator);
-        if (*at == '"') {
-            scan = scan_quoted(rows, &at, cell, &line_ends);
-            if (scan != FB_SCAN_ROW) return scan;
+        const char *start = at;
+        if ((unsigned char)*start > '"') {
+            at = next_stop(&stops, separator);
+            *cell = (FbCell){start, (size_t)(at - start), false};
+            if (at > start && (unsigned char)at[-1] <= ' ') *cell = trimmed(start, at, false);
         } else {
-            at = find_cell_end(at, separator);
-            *cell = trimmed(start, at, false);
+            const char *end = start;
+            scan = scan_any(rows, &end, cell, &line_ends);
+            if (scan != FB_SCAN_ROW) return scan;
+            while (next_stop(&stops, separator) < end) continue;
+            at = end;
         }
-        if (cell->length > 0) used = count;
-        if (*at != separator) break;
+        if (*at != separator || separator == FB_NO_SEPARATOR) break;
     }
+
+    count -= separator == ' ' && count > 1 && rows->cells[count - 1].length == 0 && !rows->cells[count - 1].quoted;
+    int used = count;
+    while (used > 0 && rows->cells[used - 1].length == 0) used--;
 
     // A carriage return at the window's end may be half of a line end.
     at += at[0] == '\r' && at[1] == '\n';
@@ -119,5 +163,6 @@ FbScan fb_rows_next(FbRows *rows) {
 }
 
 int64_t fb_rows_line_of(const FbRows *rows, const FbCell *cell) {
+    if (rows->next_line == rows->line + 1) return rows->line;
     return rows->line + count_line_ends(rows->start, cell->text);
 }

@@ -37,6 +37,33 @@ Test(runtime_csv, every_ordinary_form_gives_the_same_columns) {
         "a;b;size, in cm\n1.5;2;1,5\n-3;4;2,5\n",
         "a,b,x;y\n1.5,2,z\n-3,4,z\n",
         "kind,a,b\nTotal,1.5,2\nTotal,-3,4\n",
+        "a b\n1.5 2\n-3 4\n",
+        "   a   b \n 1.5   2 \n  -3   4 \n",
+        "\"sep=:\"\na:b\n1.5:2\n-3:4\n",
+        "sep=;;\nReport\na;b\n1,5;2\n-3;4\n",
+        "a;b\n1,5;2\n-3,0;4,0\n",
+        "a,b\n\"1,5\",2\n\u22123,\u00a04\u00a0\n",
+        "a\tb\n1,5\t2\n-3\t4\n",
+        "Report\na,b\n1.5,2\n-3,4\n",
+        "Report\nby Ann\nfor Bob\nin May\na,b\n1.5,2\n-3,4\n",
+        "Report,\n,\na,b\n1.5,2\n-3,4\n",
+        "Report,\na,b\n1.5,2\n-3,4\n",
+        ",Report,\na,b,c\n1.5,2,x\n-3,4,y\n",
+        "2024\na,b\n1.5,2\n-3,4\n",
+        "Sales, north, 2024\na,b\n1.5,2\n-3,4\n",
+        "Sales, 2024\n\na,b\n1.5,2\n-3,4\n",
+        "Sales, 2024\na;b\n1,5;2\n-3;4\n",
+        "Sales; north\na,b\n1.5,2\n-3,4\n",
+        "\"Sales,\nnorth\",,\n,,\na,b,c\n1.5,2,x\n-3,4,y\n",
+        "Source,NOAA\nExported,2024-02-01\n\na,b\n1.5,2\n-3,4\n",
+        "Station,17,\na,b,c\n1.5,2,x\n-3,4,y\n",
+        "Report,,,\na,b,2020,2021\n1.5,2,0,0\n-3,4,0,0\n",
+        "Sizes,,Other\na,b,c\n1.5,2,x\n-3,4,y\n",
+        "# from Ann, in May\n# it's \"new\na,b\n1.5,2\n-3,4\n",
+        "# a,b\n1.5,2\n-3,4\n",
+        "#,a,b\n1,1.5,2\n2,-3,4\n",
+        ",a,b\n0,1.5,2\n1,-3,4\n",
+        "a,b,c\n1.5,2,\n-3,4,x\n",
     };
     for (int i = 0; i < COUNT_OF(forms); i++) {
         const char *got = table(forms[i], "a:f64:1 b:i32:1", "t.csv");
@@ -52,7 +79,42 @@ Test(runtime_csv, whole_files_with_a_header_or_none) {
     EXPECT_TEXT(table("0,1,\n3,4,\n", "m:u8:2", "m=t.csv"), "m = [[0, 1], [3, 4]]\n");
     EXPECT_TEXT(table("p,2nd\n1,\n", "m:f64:2", "m=t.csv"), "m = [[1.0, nan]]\n");
     EXPECT_TEXT(table("a,b\n", "a:f64:1 m:f64:2", "t.csv  m=t.csv"), "a = []\nm = []\n");
+    EXPECT_TEXT(table("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", "m:u8:2", "m=t.csv"), "m = [[1, 2], [3, 4]]\n");
+    EXPECT_TEXT(table("# p q\n100 200\n300 400\n", "m:i16:2", "m=t.csv"), "m = [[100, 200], [300, 400]]\n");
+    EXPECT_TEXT(table("Report\n\n1,2,3\n4,5,6\n", "m:u8:2", "m=t.csv"), "m = [[1, 2, 3], [4, 5, 6]]\n");
+    EXPECT_TEXT(table("1,5;2\n3;4,5\n", "m:f32:2", "m=t.csv"), "m = [[1.5, 2.0], [3.0, 4.5]]\n");
     EXPECT_TEXT(table("rate,2020\n0.5,7\n", "rate:f32:0 y:i8:1", "t.csv  y=t.csv:2020"), "rate = 0.5\ny = [7]\n");
+}
+
+Test(runtime_csv, one_column_needs_no_separator) {
+    static const char *const forms[] = {
+        "x\n1234,5\n2,0\n",
+        "1234,5\n2\n",
+        "Net sales\n1 234,5\n2\n",
+        "x\n1,234.5\n2\n",
+        "x\n\"1.234,5\"\n2\n",
+        "Report\n\nx\n1234.5\n2\n",
+        "Report\n\"\"\nx\n1234,5\n2\n",
+        "# from Ann\n1234.5\n2\n",
+    };
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        const char *got = table(forms[i], "x:f64:1", "x=t.csv");
+        cr_expect_str_eq(got, "x = [1234.5, 2.0]\n", "form %d gave %s", i, got);
+    }
+    cr_expect(strstr(table("1,5\n2,5\n", "x:f64:1", "x=t.csv"), "if these are decimal commas, put a name above"));
+    cr_expect(strstr(table("1,2\n3\n", "m:f64:2", "m=t.csv"), ":1: error: `1,2` could be one cell of the matrix"));
+}
+
+Test(runtime_csv, data_is_never_skipped_as_a_title) {
+    static const char *const forms[] = {
+        "1,2\n3,4,5\n6,7,8\n",    "p,q\n1,5,2\n3,5,4\n", "1,2\n\np,q\n3,4\n",
+        "p,q\n1,2\n\np,q\n3,4\n", "1,\np,q\n3,4\n",      "7\n1,2,3\n4,5,6\n",
+        "p,q\nm,s\n1,2\n",        "#DIV/0!,1\n1,2\n",    "1,2\n3,4\np,q,r\n5,6,7\n7,8,9\n",
+    };
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        const char *got = table(forms[i], "m:f64:2", "m=t.csv");
+        cr_expect(strncmp(got, "3 t.csv:", 8) == 0, "form %d gave %s", i, got);
+    }
 }
 
 Test(runtime_csv, a_spoilt_first_value_is_not_a_header) {
@@ -61,7 +123,8 @@ Test(runtime_csv, a_spoilt_first_value_is_not_a_header) {
         char text[32], wanted[96];
         snprintf(text, sizeof text, "%s\n2\n", firsts[i]);
         snprintf(wanted, sizeof wanted, "3 t.csv:1: error: column 1: `%s` is not a number\n", firsts[i]);
-        EXPECT_TEXT(table(text, "x:f64:1", "x=t.csv"), wanted);
+        const char *got = table(text, "x:f64:1", "x=t.csv");
+        cr_expect(strncmp(got, wanted, strlen(wanted)) == 0, "%s", got);
     }
 }
 
@@ -94,25 +157,23 @@ Test(runtime_csv, broken_rows_are_placed) {
 }
 
 Test(runtime_csv, what_could_be_misread_is_refused) {
-    EXPECT_TEXT(first_line("a;b\n1,5;2\n"), "3 t.csv:2: error: column `a`: `1,5` is not a number");
-    EXPECT_TEXT(first_line("a,b\n\"1,234\",2\n"), "3 t.csv:2: error: column `a`: `1,234` is not a number");
-    EXPECT_TEXT(first_line("a;b\n1.234;2\n"),
-                "3 t.csv:2: error: column `a`: `1.234` is ambiguous: in a file like this, "
-                "the point may separate thousands");
-    EXPECT_TEXT(first_line("a;b\n1.234;2\n0.125;3\n"), "a = [1.234, 0.125]");
     EXPECT_TEXT(first_line("k,a,b\nx,1,2\nTotal,1,2\n\n"),
                 "3 t.csv:3: error: this last row looks like the total of those above");
-    cr_expect(strstr(table("Report,\n\na,b\n1,2\n", "a:f64:1", "t.csv"), "remove any title above it"));
+    EXPECT_TEXT(table("k,a\nx,1\nSource: NOAA,\n", "a:f64:1", "t.csv"),
+                "3 t.csv:3: error: this last row looks like a note below the table\n"
+                "help: remove it, or write NA in its empty cells if it is data\n");
+    EXPECT_TEXT(table("k,a\nx,1\ny,\n", "a:f64:1", "t.csv"), "a = [1.0, nan]\n");
+    EXPECT_TEXT(first_line("a,b\nmm,kg\n1,2\n"), "3 t.csv:2: error: this row has only words, above columns of numbers");
+    EXPECT_TEXT(first_line("a,b\r\n1,2\r\na,b\r\n1,2\r\n"), "3 t.csv:3: error: this row repeats the header");
+    cr_expect(strstr(table("Report\np,q\n1,2\n", "a:f64:1", "t.csv"), "line 2 was taken to name the columns"));
     cr_expect(strstr(table("0,1\n0.5,2.5\n", "m:f64:2", "m=t.csv"), "could be column names or values"));
     cr_expect(strstr(table("My report\n\"\"\n1\n", "x:f64:1", "x=t.csv"), "could be a title"));
 }
 
 Test(runtime_csv, other_formats_are_named) {
-    EXPECT_TEXT(first_line("\xff\xfe,"), "3 t.csv: error: this file is UTF-16 text, which cannot be read");
-    EXPECT_TEXT(first_line("{\"a\": [1]}"), "3 t.csv: error: this file is JSON, which cannot be read");
     EXPECT_TEXT(first_line("\x1f\x8b"), "3 t.csv: error: this file is compressed with gzip, which cannot be read");
-    write_bytes("t.csv", "1\0\n\0", 4);
-    cr_expect(strstr(bound("x:f64:1", "x=t.csv"), "binary, or text in UTF-16"));
+    write_bytes("t.csv", "1\n\0\1\0\0", 6);
+    cr_expect(strstr(bound("x:f64:1", "x=t.csv"), "t.csv:2: error: this line has a zero byte"));
 }
 
 Test(runtime_csv, ranks_must_fit) {
