@@ -167,10 +167,11 @@ static bool read_nested(Literal *literal, int axis) {
 
 bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbError *error) {
     if (!fb_value_start(value, input, 1, error)) return false;
-    Literal literal = {.at = text, .scratch = malloc(strlen(text) + 1), .input = input, .value = value, .error = error};
-    if (!literal.scratch) return fb_error_no_memory(error);
+    char *scratch = malloc(strlen(text) + 1);
+    if (!scratch) return fb_error_no_memory(error);
+    Literal literal = {.at = text, .scratch = scratch, .input = input, .value = value, .error = error};
     bool ok = read_nested(&literal, 0) && (peek(&literal) == '\0' || expected(&literal, "the end of the value"));
-    free(literal.scratch);
+    free(scratch);
     if (!ok || input->kind != FB_INPUT_DATES) return ok;
     FbDateFault fault;
     return fb_dates_settle(&literal.dates, value->memory, value->count, &fault) || bad_date(&literal, &fault);
