@@ -5,6 +5,8 @@
 
 #include "runtime/error.h"
 
+enum { FB_FIRST_DAY = -719162, FB_LAST_DAY = 2932896 }; // 0001-01-01 and 9999-12-31
+
 // Why a text gave no date. The caller adds where it stands.
 typedef struct {
     int64_t place;      // as given to fb_dates_add

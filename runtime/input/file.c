@@ -25,10 +25,11 @@ typedef struct {
 
 static const Format formats[] = {
     {"\x93NUMPY", &fb_npy_reader, NULL, NULL},
-    {"PK\x03\x04", NULL, "a zip archive, such as .npz or .xlsx", SAVE_AS_TABLE},
+    {"PK\x03\x04", &fb_npz_reader, NULL, NULL},
+    {"PK\x05\x06", &fb_npz_reader, NULL, NULL},
     {"\xd0\xcf\x11\xe0", NULL, "an Excel workbook", SAVE_AS_TABLE},
     {"PAR1\x15", NULL, "Parquet", SAVE_AS_TABLE},
-    {"YUV4MPEG2 ", NULL, "Y4M video", "save each plane as .npy"},
+    {"YUV4MPEG2 ", &fb_y4m_reader, NULL, NULL},
     {"\x1f\x8b", NULL, "compressed with gzip", UNPACK},
     {"\x28\xb5\x2f\xfd", NULL, "compressed with zstd", UNPACK},
 };
@@ -40,9 +41,13 @@ static bool has_extension(const char *path, const char *extension) {
 
 // A table may open with a bracket too, as in "[id],[price]".
 static bool is_json(const FbFile *file) {
-    const char *at = file->at + strspn(file->at, " \t\r\n");
+    const char *path = file->path, *at = file->at + strspn(file->at, " \t\r\n");
+    if (has_extension(path, ".json") || has_extension(path, ".jsonl") || has_extension(path, ".ndjson")) return true;
     if (at >= file->end || (*at != '{' && *at != '[')) return false;
-    return has_extension(file->path, ".json") || !fb_is_letter(at[1]);
+    uint64_t bits = 0;
+    size_t length = strcspn(++at, ",] \r\n");
+    return !fb_is_letter(*at) || fb_is_word(at, length, "null") ||
+           fb_number_parse(at, length, FB_BOOL, &bits) != FB_NUMBER_MALFORMED;
 }
 
 static bool refuse(const FbFile *file, const char *description, const char *remedy, FbError *error) {
@@ -86,8 +91,7 @@ static bool choose_reader(FbFile *file, FbError *error) {
         return fb_error_in(error, file->name, 0, "this is not a .npy file: it does not start with \\x93NUMPY");
     }
     if (!start_text(file, error)) return false;
-    if (is_json(file)) return refuse(file, "JSON", SAVE_AS_TABLE, error);
-    file->reader = &fb_csv_reader;
+    file->reader = is_json(file) ? &fb_json_reader : &fb_csv_reader;
     return true;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     void (*close)(void *state); // NULL if `free` will do
 } FbReader;
 
-extern const FbReader fb_npy_reader, fb_csv_reader;
+extern const FbReader fb_csv_reader, fb_npy_reader, fb_npz_reader, fb_json_reader, fb_y4m_reader;
 
 enum { FB_WINDOW_PADDING = 32 };
 

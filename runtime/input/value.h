@@ -50,18 +50,4 @@ bool fb_is_literal_for(const char *text, const FbInput *input);
 
 bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbError *error);
 
-// Elements as a binary file stores them.
-typedef struct {
-    FbArray array; // whose data may have any alignment
-    bool half;     // the type says u16, and each element is an IEEE binary16
-    bool big_endian;
-    bool column_major;
-} FbStored;
-
-// Whether compiled code can read them where they lie.
-bool fb_stored_is_usable(const FbStored *stored, FbType type);
-
-// Copies them into `value` as the input's type, unless that would change one.
-bool fb_stored_convert(const FbStored *stored, const char *path, const FbInput *input, FbValue *value, FbError *error);
-
 #endif

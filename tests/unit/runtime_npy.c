@@ -77,6 +77,52 @@ Test(runtime_npy, conversions_with_loss_are_refused) {
     cr_expect(strstr(bound("x:u64:2", "a.npy"), "value -9223372036854775808 at [0, 0]"));
 }
 
+Test(runtime_npy, labels_from_texts_and_integers) {
+    write_npy("'>U2'", false, "3,",
+              "\0\0\0b\0\0\0\0"
+              "\0\0\0\xe9\0\1\xf6\0"
+              "\0\0\0\0\0\0\0\0",
+              24);
+    EXPECT_TEXT(bound("x:labels:1", "a.npy"), "x = [1, 2, 0]\nx has <><b><é😀>\n");
+    write_npy("'|S2'", false, "3,", "\xc3\xa9\xe9\0ab", 6);
+    EXPECT_TEXT(bound("x:labels:1", "a.npy"), "x = [1, 1, 0]\nx has <ab><é>\n");
+    write_npy("'<i2'", false, "3,", (int16_t[]){9, 10, -1}, 6);
+    EXPECT_TEXT(bound("x:labels:1", "a.npy"), "x = [2, 1, 0]\nx has <-1><10><9>\n");
+    write_npy("'<U1'", false, "2,", (uint32_t[]){'a', 0x110000}, 8);
+    EXPECT_TEXT(bound("x:labels:1", "a.npy"),
+                "3 a.npy: error: the text at [1] has U+110000, which is not a character\n");
+}
+
+Test(runtime_npy, dates_are_whole_days_in_range) {
+    static const struct {
+        const char *descr;
+        int64_t ticks;
+        const char *wanted;
+    } cases[] = {
+        {"'<M8[s]'", -86400, "x = [-1]"},
+        {"'<M8[M]'", -1, "x = [-31]"},
+        {"'<M8[Y]'", 3, "x = [1096]"},
+        {"'<M8[W]'", 2, "x = [14]"},
+        {"'<i8'", -719162, "x = [-719162]"},
+        {"'<M8[s]'", 1, "the value at [0] has a time of day"},
+        {"'<M8[D]'", INT64_MIN, "is missing (NaT)"},
+        {"'<M8[Y]'", 8030, "is not in the years 1 to 9999"},
+        {"'<M8[W]'", INT64_MAX, "is not in the years 1 to 9999"},
+        {"'<i8'", 20240201, "is not in the years 1 to 9999"},
+        {"'<u8'", -1, "is not in the years 1 to 9999"},
+        {"'<f8'", 0, "is date, but the file holds numbers"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        write_npy(cases[i].descr, false, "1,", &cases[i].ticks, 8);
+        const char *got = bound("x:date:1", "a.npy");
+        cr_expect(strstr(got, cases[i].wanted), "%s", got);
+    }
+    write_npy("'|S9'", false, "2,", "1/2/1970\00013/1/1970", 18);
+    EXPECT_TEXT(bound("x:date:1", "a.npy"), "x = [31, 12]\n");
+    write_npy("'|S9'", false, "2,", "1/1/1970\0001/2/1970", 18);
+    cr_expect(strstr(bound("x:date:1", "a.npy"), "input `x` at [1]: `1/2/1970`"));
+}
+
 Test(runtime_npy, no_truncation_is_accepted) {
     size_t size = write_npy("'<f8'", false, "3,", three, sizeof three);
     for (size_t kept = 0; kept < size; kept++) {
@@ -97,8 +143,15 @@ Test(runtime_npy, lying_and_unfit_headers) {
         {"'<f8'", "1,1,1,1,1,1,1,1,3", "more than 8 axes"},
         {"'<f8'", "3, 1", "input `x` is a vector, but the file holds a matrix"},
         {"'<c8'", "3,", "its elements are `<c8`"},
-        {"'|O'", "3,", "its elements are `|O`"},
-        {"[('a', '<f8')]", "3,", "named fields"},
+        {"'|O'", "3,", "pickled Python objects"},
+        {"'<U0'", "3,", "its elements are `<U0`"},
+        {"'<U2'", "3,", "input `x` is f64, but the file holds text (`<U2`)"},
+        {"'<M8[D]'", "3,", "help: declare it as `date`"},
+        {"'<U281474976710656'", "281474976710656,", "more than 2^63 bytes"},
+        {"[('x', '<f8', (4294967296, 4294967296))]", "0,", "more than 2^63 bytes"},
+        {"[('x', '<f8', (1, 1, 1, 1))]", "1, 1, 1, 1, 3", "more than 8 axes"},
+        {"[('x', '<f8'), ('y', '<f8')]", "3,", "claims 48 bytes of elements, but 24 follow"},
+        {"'<f8', 'descr': '<i8'", "3,", "header is malformed"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         write_npy(cases[i][0], false, cases[i][1], three, sizeof three);
