@@ -14,3 +14,4 @@ target_link_libraries(pool_stress PRIVATE floatyboat_runtime)
 
 add_subdirectory(random)
 add_subdirectory(oracle)
+add_subdirectory(elementary)

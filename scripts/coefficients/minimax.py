@@ -4,6 +4,8 @@ Remez's exchange finds the polynomial of least weighted error on a fixed grid. T
 result does not depend on the version of mpmath. The lowest coefficients are rounded one at a time, and the rest fitted
 again to make up for each.
 """
+from itertools import accumulate
+from operator import mul
 from typing import Any, Callable
 
 from mpmath import mp  # type: ignore[import]
@@ -45,11 +47,13 @@ def alternating_peaks(errors: list[Real], count: int) -> list[int]:
 def exchange(grid: list[Real], values: list[Real], weights: list[Real], count: int) -> list[Real]:
     """The best `count` coefficients, lowest first."""
     peaks = [i * (len(grid) - 1) // count for i in range(count + 1)]
+    powers = [list(accumulate([x] * (count - 1), mul, initial=mp.one)) for x in grid]
     for _ in range(MAX_EXCHANGES):
-        rows = [[grid[p] ** k for k in range(count)] + [(-1) ** i / weights[p]] for i, p in enumerate(peaks)]
-        *coefficients, level = mp.lu_solve(rows, [values[p] for p in peaks])
-        errors = [(y - mp.polyval(coefficients[::-1], x)) * w for x, y, w in zip(grid, values, weights)]
-        if max(map(abs, errors)) <= abs(level) * (1 + mp.ldexp(1, -80)):
+        rows = [powers[p] + [(-1) ** i / weights[p]] for i, p in enumerate(peaks)]
+        solution: list[Real] = list(mp.lu_solve(rows, [values[p] for p in peaks]))
+        coefficients, level = solution[:-1], solution[-1]
+        errors = [(y - mp.fdot(coefficients, row)) * w for row, y, w in zip(powers, values, weights)]
+        if max(abs(error) for error in errors) <= abs(level) * (1 + mp.ldexp(1, -80)):
             return coefficients
         peaks = alternating_peaks(errors, count + 1)
     raise ArithmeticError("the exchange does not settle")
