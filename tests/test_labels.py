@@ -48,6 +48,19 @@ class Binding(LabelTest):
                          {"old_kind": [codes[word] for word in old], "kind": [codes[word] for word in new],
                           "k": len(codes), "hits": old.count(old[0])})
 
+    def test_a_prefix_takes_any_file_with_names(self):
+        self.write("clip.y4m", b"YUV4MPEG2 W2 H2 F25:1 C420jpeg\nFRAME\n\0\1\2\3\4\5")
+        self.write("old.json", '[{"Kind": "sun", "day": "1970-01-03"}]')
+        self.write("list.json", "[1]")
+        self.tally("snow", "fog")
+        self.write("p.fb", "input ref_y: u8[f, h, w]\ninput ref_cr: u8[f, _, _]\ninput old_kind: labels[m] of k\n"
+                           "input old_day: date[m]\ninput kind: labels[n] of k\n"
+                           "output ref_y, ref_cr, old_kind, old_day, kind\n")
+        self.assertEqual(self.succeeds("run p.fb ref=clip.y4m old=old.json d.csv"),
+                         "ref_y = [[[0, 1], [2, 3]]]\nref_cr = [[[5]]]\nold_kind = [2]\nold_day = [2]\nkind = [1, 0]\n")
+        self.fails("run p.fb clip.y4m old=old.json d.csv", 3, "help: ref=clip.y4m binds it from `y`")
+        self.fails("run p.fb ref=list.json", 3, "has no input `ref`", "a prefix takes a whole file")
+
     def test_a_compared_string_is_no_input(self):
         self.write("p.fb", 'input kind: labels[n] of k\nsnowy := count(kind == "snow")\noutput snowy\n')
         self.write("d.csv", "kind,snow\nsnow,7\nfog,8\n")
@@ -151,8 +164,8 @@ class Commands(LabelTest):
 
     def test_recorded_literals_stay_literals(self):
         self.write("p.fb", "input pick: labels\ninput day: date\noutput pick, day\n")
-        self.assertEqual(self.call("record p.fb \"pick= it's a\\\\b.csv \" day=2024-02-01").returncode, 0)
-        self.write(" it's a\\b.csv ", "pick\nother\n")
+        self.assertEqual(self.call("record p.fb \"pick= it's a\\\\b.c \" day=2024-02-01").returncode, 0)
+        self.write(" it's a\\b.c ", "pick\nother\n")
         self.assertNotIn("changed", self.succeeds("test p.golden"))
 
     def test_verify_bench_and_explain(self):

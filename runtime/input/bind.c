@@ -168,7 +168,9 @@ static bool open_file(const Binder *binder, Argument *argument) {
 
     bool is_table = argument->file->member_count > 0 && !argument->member;
     if (argument->round == ROUND_TABLE && !is_table) argument->round = ROUND_ARRAY;
-    return argument->round != ROUND_PREFIX || is_table || unknown_input(binder, argument);
+    if (argument->round != ROUND_PREFIX || is_table) return true;
+    unknown_input(binder, argument);
+    return fb_error_note(binder->error, "note: a prefix takes a whole file with named columns, arrays or planes");
 }
 
 // `member` is NULL for the whole file, or for a literal.
@@ -234,12 +236,25 @@ static bool make_claims(const Binder *binder, Argument *argument) {
     return claim_the_one_left(binder, argument);
 }
 
+// The length of the prefix after which the input's name is that of a member, or 0.
+static int fitting_prefix(const FbFile *file, const FbInput *input) {
+    for (const char *mark = strchr(input->name + 1, '_'); mark; mark = strchr(mark + 1, '_')) {
+        if (fb_member_find(file, mark + 1) >= 0) return (int)(mark - input->name);
+    }
+    return 0;
+}
+
 static bool missing_input(const Binder *binder, const FbInput *input) {
     for (Round round = ROUND_PREFIX; round <= ROUND_TABLE; round++) {
         for (const Argument *argument = binder->arguments; argument < binder->end; argument++) {
             const char *column = argument->round == round ? column_for(argument, input) : NULL;
             if (!column) continue;
             fb_member_error(argument->file, column, input, binder->error);
+            int prefix = round == ROUND_TABLE ? fitting_prefix(argument->file, input) : 0;
+            if (prefix > 0) {
+                return fb_error_note(binder->error, "help: %.*s=%s binds it from `%s`", prefix, input->name,
+                                     argument->file->path, input->name + prefix + 1);
+            }
             if (input->rank != 2 && argument->file->member_count > 1) return false;
             return fb_error_note(binder->error, "help: %s=%s reads the whole table", input->name, argument->file->path);
         }

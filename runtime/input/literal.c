@@ -6,6 +6,7 @@
 #include "runtime/input/date.h"
 #include "runtime/input/file.h"
 #include "runtime/input/number.h"
+#include "runtime/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,9 +89,7 @@ static bool read_escape(Literal *literal, size_t *used) {
                  fb_show_string(start).text);
         return fb_error_note(literal->error, "help: write a backslash as `\\\\`");
     }
-    int more = point < 0x80 ? 0 : point < 0x800 ? 1 : 2;
-    literal->scratch[(*used)++] = (char)((more == 0 ? 0 : more == 1 ? 0xc0 : 0xe0) | point >> 6 * more);
-    while (more-- > 0) literal->scratch[(*used)++] = (char)(0x80 | (point >> 6 * more & 0x3f));
+    *used += fb_utf8_put(literal->scratch + *used, (uint32_t)point);
     return true;
 }
 
@@ -178,14 +177,18 @@ bool fb_literal_read(const char *text, const FbInput *input, FbValue *value, FbE
 }
 
 // Any text could be a label. So that a word means the same in every folder, only one that is spelt like a path may be
-// one.
+// one. With a data file's extension it is one even if there is no such file, or a slip would pass for a label.
 static bool names_a_file(const char *text) {
+    static const char *const extensions[] = {".csv", ".tsv", ".json", ".npy", ".npz"};
     char *path = strdup(text);
     if (!path) return false;
     fb_path_cut_member(path);
-    bool exists = strcmp(path, "-") == 0 || (strpbrk(path, "./") && fb_path_exists(path));
+    bool is_path = strcmp(path, "-") == 0 || (strpbrk(path, "./") && fb_path_exists(path));
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < sizeof extensions / sizeof *extensions; i++)
+        is_path |= fb_is_word(dot, strlen(dot), extensions[i]);
     free(path);
-    return exists;
+    return is_path;
 }
 
 bool fb_is_literal(const char *text, FbInputKind kind) {

@@ -107,4 +107,5 @@ Test(runtime_labels, a_file_does_not_change_what_a_word_means) {
     EXPECT_TEXT(bound("x:labels:0", "x=St. Ives"), "x = 0\nx has <St. Ives>\n");
     EXPECT_TEXT(bound("x:labels:0", "x='./snow'"), "x = 0\nx has <./snow>\n");
     EXPECT_TEXT(bound("x:labels:0", "x=./snow:kind"), "x = 0\nx has <fog>\n");
+    cr_expect(strstr(bound("x:labels:0", "x=absent.csv:kind"), "3 absent.csv: error: cannot open the file"));
 }
