@@ -4,6 +4,7 @@
 // The text may be UTF-8 or Windows-1252. Few characters beyond ASCII matter here, and fb_utf8_next gives them in both.
 #include "runtime/input/date.h"
 #include "runtime/input/number.h"
+#include "runtime/input/short_number.h"
 #include "runtime/input/table.h"
 #include "runtime/utf8.h"
 
@@ -133,9 +134,13 @@ bool fb_cell_numeral(const FbCell *cell, FbNumeral *numeral) {
 FbMarks fb_rows_decimal_marks(const FbRows *rows) {
     FbMarks marks = 0;
     for (const FbCell *cell = rows->cells; cell < rows->cells + rows->used; cell++) {
+        FbShortNumber number;
         FbNumeral numeral;
-        bool may_be = cell->length > 1 && fb_is_digit(cell->text[cell->length - 1]);
-        if (may_be && fb_cell_numeral(cell, &numeral) && numeral.has_decimals) marks |= numeral.marks;
+        if (fb_short_number(cell->text, cell->length, &number)) {
+            marks |= number.is_open ? 0 : marks_of(number.mark);
+        } else if (cell->length > 1 && fb_is_digit(cell->text[cell->length - 1]) && fb_cell_numeral(cell, &numeral)) {
+            marks |= numeral.has_decimals ? numeral.marks : 0;
+        }
     }
     return marks;
 }

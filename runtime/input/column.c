@@ -6,6 +6,7 @@
 #include "runtime/input/column.h"
 
 #include "runtime/input/number.h"
+#include "runtime/input/short_number.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -63,7 +64,7 @@ static bool explain_malformed(const FbColumn *column, const FbTable *table, cons
         return fb_error_note(error, "help: write a negative number with a minus sign before it");
     }
     if (kind == FB_CELL_NAME || *cell->text == '#') {
-        return fb_is_float(input->type) && fb_error_note(error, "help: write a missing value as NA, or leave it empty");
+        return fb_error_note(error, "help: write a missing value as NA, which a float input reads as NaN");
     }
     return fb_error_note(error, "help: write the number alone, as in 1234.5, with no unit, currency or percent sign");
 }
@@ -81,8 +82,15 @@ static bool read_missing(FbColumn *column, const FbTable *table, int index, FbEr
 }
 
 static FbNumberStatus read_code(int32_t code, FbMarks decimal, FbType type, uint64_t *bits) {
-    FbMarks own = code & 1 ? FB_COMMA : FB_POINT;
-    return fb_number_from_digits((code - (code & 1)) / 2, own == decimal ? 3 : 0, type, bits);
+    bool is_decimal = decimal == (code & 1 ? FB_COMMA : FB_POINT);
+    FbShortNumber number = {code < 0, (uint32_t)abs(code - (code & 1)) / 2, .decimals = is_decimal ? 3 : 0};
+    if (fb_is_float(type)) {
+        *bits = fb_short_number_bits(&number, type);
+        return FB_NUMBER_OK;
+    }
+    if (is_decimal && number.digits % 1000 != 0) return FB_NUMBER_NOT_WHOLE;
+    bool fits = fb_bits_from_integer(type, number.negative, is_decimal ? number.digits / 1000 : number.digits, bits);
+    return fits ? FB_NUMBER_OK : FB_NUMBER_OUT_OF_RANGE;
 }
 
 static bool wait_for_mark(FbColumn *column, FbTable *table, int index, int32_t code, FbError *error) {
@@ -93,6 +101,7 @@ static bool wait_for_mark(FbColumn *column, FbTable *table, int index, int32_t c
         table->undecided++;
     }
     column->waiting_marks |= code & 1 ? FB_COMMA : FB_POINT;
+    table->commas_wait |= code & 1;
     for (FbMarks mark = FB_POINT; mark <= FB_COMMA && !fb_is_float(column->input->type); mark++) {
         uint64_t bits = 0;
         FbWitness *unfit = &column->unfit[mark == FB_COMMA];
@@ -136,7 +145,8 @@ static bool marks_disagree(const FbColumn *column, const FbTable *table, int ind
 }
 
 // One that is not plain digits with the column's mark. `status` is what reading it so gave.
-static bool read_other_number(FbColumn *column, FbTable *table, int index, FbNumberStatus status, FbError *error) {
+__attribute__((noinline)) static bool read_other_number(FbColumn *column, FbTable *table, int index,
+                                                        FbNumberStatus status, FbError *error) {
     FbCell cell = table->rows.cells[index];
     if (cell.length > 0 && (cell.text[0] | cell.text[cell.length - 1]) & 0x80) cell = fb_cell_trimmed(&cell);
     if (fb_cell_is_missing(&cell)) return read_missing(column, table, index, error);
@@ -146,7 +156,7 @@ static bool read_other_number(FbColumn *column, FbTable *table, int index, FbNum
     FbNumeral numeral;
     uint64_t bits = 0;
     if (!fb_cell_numeral(&cell, &numeral)) {
-        // Too long for a numeral, and so for any grouping.
+        // It may just be too long for a numeral.
         FbMarks own = memchr(cell.text, ',', cell.length) ? FB_COMMA : FB_POINT;
         if (own & known)
             status = fb_number_parse_marked(cell.text, cell.length, own == FB_COMMA ? ',' : '.', type, &bits);
@@ -169,7 +179,21 @@ static bool read_other_number(FbColumn *column, FbTable *table, int index, FbNum
 
 static bool read_number(FbColumn *column, FbTable *table, int index, FbError *error) {
     const FbCell *cell = &table->rows.cells[index];
+    const FbInput *input = column->input;
     uint64_t bits = 0;
+    FbShortNumber number;
+    if (fb_short_number(cell->text, cell->length, &number)) {
+        if (fb_is_float(input->type) && (number.mark == column->mark || !number.mark)) {
+            return fb_value_append(column->value, input, fb_short_number_bits(&number, input->type), error);
+        }
+        if (!number.mark && fb_bits_from_integer(input->type, number.negative, number.digits, &bits)) {
+            return fb_value_append(column->value, input, bits, error);
+        }
+        if (number.is_open && column->mark == FB_NO_MARK) {
+            int32_t code = (number.negative ? -2 : 2) * (int32_t)number.digits + (number.mark == ',');
+            return wait_for_mark(column, table, index, code, error);
+        }
+    }
     FbNumberStatus status = fb_number_parse_marked(cell->text, cell->length, column->mark, column->input->type, &bits);
     if (status != FB_NUMBER_OK) return read_other_number(column, table, index, status, error);
     return fb_value_append(column->value, column->input, bits, error);
@@ -215,7 +239,7 @@ static bool check_encoding(const FbColumn *column, FbTable *table, int index, Fb
 
 // Whether it is ASCII with no quote and no control character. The window's padding lets it read whole words.
 static bool is_plain_text(const FbCell *cell) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
+    const uint64_t ones = FB_EACH_BYTE;
     for (size_t i = 0; i < cell->length; i += 8) {
         uint64_t word = fb_bits_load(cell->text + i, FB_U64, 0);
         uint64_t odd = (word | (word - ones * ' ') | ((word ^ ones * '"') - ones)) & ones << 7;
@@ -245,7 +269,7 @@ static bool date_error(const FbColumn *column, const FbTable *table, int index, 
     return fb_error_note(error, "help: %s", fault->remedy);
 }
 
-static bool read_date(FbColumn *column, FbTable *table, int index, FbError *error) {
+__attribute__((noinline)) static bool read_date(FbColumn *column, FbTable *table, int index, FbError *error) {
     const FbCell *cell = &table->rows.cells[index];
     int64_t element = 0;
     FbDateFault fault;
@@ -254,6 +278,17 @@ static bool read_date(FbColumn *column, FbTable *table, int index, FbError *erro
     }
     if (fb_cell_is_missing(cell)) return read_missing(column, table, index, error);
     return date_error(column, table, index, &fault, error);
+}
+
+// Looking at every cell is slow, so it is done only while a column waits and no other has shown a mark. Unless there
+// are semicolons, a point is taken for decimal anyway, so only a row with a comma in a cell could change that.
+void fb_table_watch_marks(FbTable *table) {
+    const FbRows *rows = &table->rows;
+    if (table->dialect.decimal_marks) return;
+    if (table->commas_wait || rows->separator == ';' ||
+        memchr(rows->start, rows->separator == ',' ? '"' : ',', (size_t)(rows->at - rows->start))) {
+        table->dialect.decimal_marks = fb_rows_decimal_marks(rows);
+    }
 }
 
 bool fb_column_read(FbColumn *column, FbTable *table, FbError *error) {
@@ -287,8 +322,9 @@ static FbMarks infer_mark(const FbColumn *column, const FbDialect *dialect) {
     if (own == FB_EITHER_MARK) return 0;
     if (elsewhere == FB_EITHER_MARK) return commas && own == FB_POINT ? FB_POINT : 0;
     if (elsewhere == FB_POINT) return semicolons && own == FB_COMMA && !is_whole ? 0 : FB_POINT;
-    // Between commas, a quoted 1,5 may be a list.
-    if (elsewhere == FB_COMMA) return commas && own == FB_POINT && !is_whole ? 0 : FB_COMMA;
+    if (elsewhere == FB_COMMA) { // which may have been a list, such as 1,5
+        return semicolons || own == FB_COMMA || is_whole || has_whole_numbers(column) ? FB_COMMA : 0;
+    }
 
     if (semicolons) return own == FB_COMMA || (is_whole && column->unfit[0].line) ? FB_COMMA : 0;
     if (own == FB_POINT || (is_whole && column->unfit[1].line)) return FB_POINT;

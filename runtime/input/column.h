@@ -19,6 +19,7 @@ typedef struct {
     FbDialect dialect;
     FbRows rows;
     int undecided;           // how many columns are waiting to learn their decimal mark
+    bool commas_wait;        // some number that waited has a comma
     FbWitness utf8, western; // the first label in each encoding
     char *scratch;           // from malloc
     size_t scratch_size;
@@ -46,6 +47,9 @@ void fb_column_free(FbColumn *column);
 
 // Appends its cells of the table's last row.
 bool fb_column_read(FbColumn *column, FbTable *table, FbError *error);
+
+// Learns from the last row's other cells what the waiting ones may need.
+void fb_table_watch_marks(FbTable *table);
 
 // Gives their values to the cells that waited for the rest of the table.
 bool fb_column_settle(FbColumn *column, FbTable *table, FbError *error);

@@ -196,10 +196,12 @@ static bool check_is_data(const FbFile *file, const Csv *csv, const Footer *foot
     return fb_error_note(error, "help: when joining files, keep only the first one's header");
 }
 
-// In a table of one column, only a spreadsheet's own separator leaves commas and spaces inside a number.
+// 1,5 is a number in a table of one column, but where a matrix is wanted the rows may just be uneven.
 static bool check_one_column(const FbFile *file, const FbRows *rows, const FbInput *input, FbError *error) {
     const FbCell *cell = rows->cells;
-    if (cell->quoted || (!memchr(cell->text, ',', cell->length) && !memchr(cell->text, ' ', cell->length))) return true;
+    bool splits = false;
+    for (size_t i = 0; i < cell->length; i++) splits |= cell->text[i] == ',' || cell->text[i] == ' ';
+    if (!splits || cell->quoted) return true;
     fb_error_in(error, file->name, rows->line, "`%s` could be one cell of the matrix `%s`, or several",
                 fb_show(cell->text, cell->length).text, input->name);
     return fb_error_note(error, "help: give every row as many cells as the first, and remove any title");
@@ -210,7 +212,7 @@ static bool blame(FbFile *file, const FbColumn *column) {
     return false;
 }
 
-static bool read_row(const FbFile *file, FbTable *table, FbColumn *column, FbError *error) {
+static inline bool read_row(const FbFile *file, FbTable *table, FbColumn *column, FbError *error) {
     const FbInput *input = column->input;
     if (input->rank == 0 && column->value->count > 0) {
         return fb_error_in(error, file->name, table->rows.line, "%s `%s` is a scalar, but this is its second row",
@@ -223,14 +225,14 @@ static bool read_row(const FbFile *file, FbTable *table, FbColumn *column, FbErr
 
 static void watch_for_footer(const FbTable *table, Footer *footer) {
     const FbRows *rows = &table->rows;
+    footer->rows++;
+    if (table->dialect.columns == 1) return;
     const FbCell *cell = rows->cells;
     while (cell->length == 0 && cell + 1 < rows->cells + rows->used) cell++;
-    footer->rows++;
-    footer->total_line = table->dialect.columns > 1 && fb_cell_says_total(cell) ? rows->line : 0;
+    footer->total_line = fb_cell_says_total(cell) ? rows->line : 0;
     footer->totals += footer->total_line > 0;
 
-    bool is_note = rows->used == 1 && table->dialect.columns > 1 && footer->rows > 1 &&
-                   fb_cell_kind(cell) >= FB_CELL_UNSURE &&
+    bool is_note = rows->used == 1 && footer->rows > 1 && fb_cell_kind(cell) >= FB_CELL_UNSURE &&
                    (table->dialect.starts_with_value || memmem(cell->text, cell->length, ": ", 2));
     footer->note_line = is_note ? rows->line : 0;
 }
@@ -255,12 +257,11 @@ static bool read_rows(FbFile *file, Csv *csv, FbError *error) {
         if (!found) return check_footer(file, table, &footer, error);
         if (!check_width(file, csv, error) || !check_is_data(file, csv, &footer, error)) return false;
         for (FbColumn *column = csv->columns; column < csv->end; column++) {
-            if (!read_row(file, table, column, error)) return blame(file, column);
+            if (read_row(file, table, column, error)) continue;
+            if (fb_cell_says_total(table->rows.cells)) fb_error_note(error, "help: remove this row if it is a total");
+            return blame(file, column);
         }
-        // Looking at every cell is slow, so it is done only while a column waits and no other has shown a mark.
-        if (table->undecided > 0 && !table->dialect.decimal_marks) {
-            table->dialect.decimal_marks = fb_rows_decimal_marks(&table->rows);
-        }
+        if (table->undecided > 0) fb_table_watch_marks(table);
         watch_for_footer(table, &footer);
     }
 }

@@ -57,23 +57,25 @@ static int64_t days_since_1970(int year, int month, int day) {
 
 static char peek(const Scan *scan, int ahead) { return (char)(scan->end - scan->at > ahead ? scan->at[ahead] : 0); }
 
-static bool take(Scan *scan, const char *text) {
+static inline bool take(Scan *scan, const char *text) {
     size_t length = strlen(text);
     if ((size_t)(scan->end - scan->at) < length || memcmp(scan->at, text, length) != 0) return false;
     scan->at += length;
     return true;
 }
 
-static void skip_spaces(Scan *scan) {
+static inline void skip_spaces(Scan *scan) {
+    if (peek(scan, 0) > ' ' && !(peek(scan, 0) & 0x80)) return;
     while (take(scan, " ") || take(scan, "\u00a0") || take(scan, "\u202f")) continue;
 }
 
-// The value is right for up to nine digits.
-static Field take_number(Scan *scan) {
+// Any of over nine digits counts as ten zeros.
+static inline Field take_number(Scan *scan) {
+    const char *start = scan->at, *at = start;
     unsigned value = 0;
-    int digits = 0;
-    for (; fb_is_digit(peek(scan, 0)); scan->at++, digits += digits < 10) value = value * 10 + (*scan->at - '0');
-    return (Field){digits < 10 ? (int)value : 0, digits};
+    for (; at < scan->end && fb_is_digit(*at); at++) value = value * 10 + (unsigned)(*at - '0');
+    scan->at = at;
+    return at - start < 10 ? (Field){(int)value, (int)(at - start)} : (Field){0, 10};
 }
 
 static size_t word_length(const Scan *scan) {
@@ -123,12 +125,13 @@ static bool take_time(Scan *scan, Field hours) {
         scan->at++;
         take_number(scan);
     }
+    scan->has_time = true;
+    if (scan->at == scan->end) return true;
     skip_spaces(scan);
     if (!take_word(scan, halves, 2) && !take(scan, "a.m.")) take(scan, "p.m.");
     skip_spaces(scan);
     if (!take_zone(scan)) return false;
     skip_spaces(scan);
-    scan->has_time = true;
     return take_zone(scan); // as in +0000 UTC
 }
 

@@ -182,7 +182,7 @@ static void find_start(Sample *sample) {
     sample->start = start;
 }
 
-// How many rows the separator leaves unexplained, or NO_FIT if the table is better taken as one column.
+// One for each title and two for each row of the wrong width, or NO_FIT if the table is better taken as one column.
 static int count_objections(const Sample *sample) {
     if (sample->width < 2) return NO_FIT;
     const Row *first = &sample->rows[sample->start];
@@ -204,7 +204,7 @@ static int count_objections(const Sample *sample) {
     int rows_of_values = body - is_header(first);
     bool is_numeric = values > 0 && 3 * (int64_t)values >= 2 * (int64_t)rows_of_values * sample->width;
     if (sample->separator == ' ' && (!is_numeric || misfits > body / 8)) return NO_FIT;
-    return sample->start + objections + (sample->last_scan == FB_SCAN_STRAY_QUOTE ? SAMPLE_ROWS : 0);
+    return sample->start + 2 * objections + (sample->last_scan == FB_SCAN_STRAY_QUOTE ? SAMPLE_ROWS : 0);
 }
 
 static void examine(FbRows *rows, const FbFile *file, const FbDialect *dialect, char separator, Sample *sample) {

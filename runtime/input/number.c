@@ -8,6 +8,7 @@
 
 #include "runtime/bits.h"
 #include "runtime/format.h"
+#include "runtime/input/short_number.h"
 #include "runtime/powers.h"
 
 #include <inttypes.h>
@@ -61,19 +62,11 @@ static bool scan_exponent(const char *at, const char *end, char letter, int64_t 
     return true;
 }
 
-// The value of eight digits, or -1 if the bytes are not that.
-static int64_t eight_digits(const char *at) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t word = fb_bits_load(at, FB_U64, 0) ^ ones * '0';
-    if (((word + ones * 0x76) | word) & ones << 7) return -1;
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    return (uint32_t)(word * 10000 + (word >> 32));
-}
-
 static inline const char *scan_digits(const char *at, const char *end, uint64_t *wrapped) {
-    for (int64_t eight = 0; end - at >= 8 && (eight = eight_digits(at)) >= 0; at += 8) {
-        *wrapped = *wrapped * 100000000 + (uint64_t)eight;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word = fb_bits_load(at, FB_U64, 0) ^ FB_EACH_BYTE * '0';
+        if (fb_bytes_over_nine(word)) break;
+        *wrapped = *wrapped * 100000000 + fb_eight_digits(word);
     }
     for (; at < end && fb_is_digit(*at); at++) *wrapped = *wrapped * 10 + (uint64_t)(*at - '0');
     return at;
@@ -82,7 +75,7 @@ static inline const char *scan_digits(const char *at, const char *end, uint64_t 
 static bool scan_decimal(const char *at, const char *end, char mark, Decimal *decimal) {
     uint64_t wrapped = 0;
     decimal->whole = at;
-    for (; at < end && fb_is_digit(*at); at++) wrapped = wrapped * 10 + (uint64_t)(*at - '0');
+    at = scan_digits(at, end, &wrapped);
     decimal->whole_count = at - decimal->whole;
     if (at < end && *at == mark) at++;
     decimal->fraction = at;
@@ -115,7 +108,7 @@ static uint64_t round_product(FbType type, FbWide product, int64_t exponent) {
     return round_binary(type, (uint64_t)(product >> 64), true, exponent);
 }
 
-static bool round_by_dividing(FbType type, uint64_t digits, int64_t power, uint64_t *bits) {
+static inline bool round_by_dividing(FbType type, uint64_t digits, int64_t power, uint64_t *bits) {
     static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10};
     if (power > 0 || power < -10 || digits >> fb_fraction_width(type) > 1) return false;
     *bits = type == FB_F32 ? fb_bits_load(&(float){(float)(int64_t)digits / (float)tens[-power]}, FB_F32, 0)
@@ -214,18 +207,6 @@ FbNumberStatus fb_number_parse_marked(const char *text, size_t length, char mark
     uint64_t magnitude = 0;
     FbNumberStatus status = whole_magnitude(&decimal, &magnitude);
     return status == FB_NUMBER_OK ? finish_integer(type, negative, magnitude, bits) : status;
-}
-
-FbNumberStatus fb_number_from_digits(int32_t digits, int decimals, FbType type, uint64_t *bits) {
-    uint64_t magnitude = (uint64_t)abs(digits);
-    if (fb_is_float(type)) {
-        round_by_dividing(type, magnitude, -decimals, &magnitude);
-        return finish_float(type, digits < 0, magnitude, bits);
-    }
-    for (; decimals > 0; decimals--, magnitude /= 10) {
-        if (magnitude % 10 != 0) return FB_NUMBER_NOT_WHOLE;
-    }
-    return finish_integer(type, digits < 0, magnitude, bits);
 }
 
 static int hex_digit(char c) {

@@ -14,9 +14,6 @@ FbNumberStatus fb_number_parse(const char *text, size_t length, FbType type, uin
 #define FB_NO_MARK '0'
 FbNumberStatus fb_number_parse_marked(const char *text, size_t length, char mark, FbType type, uint64_t *bits);
 
-// digits / 10^decimals, for at most 7 digits and 10 decimals.
-FbNumberStatus fb_number_from_digits(int32_t digits, int decimals, FbType type, uint64_t *bits);
-
 // As fb_number_parse, or hexadecimal as in the language: `0xff`, `0x1.8p3`.
 FbNumberStatus fb_number_parse_literal(const char *text, size_t length, FbType type, uint64_t *bits);
 

@@ -1,6 +1,8 @@
 // Decimal marks and thousands in tables: what each spelling gives, and which are left to the user.
+#include "runtime/input/short_number.h"
 #include "tests/unit/runtime_fixture.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 TestSuite(runtime_csv_numbers, .init = scratch_enter, .fini = scratch_leave);
@@ -81,7 +83,7 @@ Test(runtime_csv_numbers, else_the_table_settles_it) {
         {"a;b\n1,234;x\n", "f64", "[1.234]"},
         {"a;b\n1.234;0.5\n", "f64", "[1.234]"},
         {"a;b\n1.234;0,5\n", "f64", "[1234.0]"},
-        {"a\tb\n1.234\t0,5\n", "f64", "[1234.0]"},
+        {"a\tb\n1.234\t0,5\n987\t1\n", "f64", "[1234.0, 987.0]"},
         {"a,b\n\"1,234\",0.5\n", "f64", "[1234.0]"},
         {"a,b\n\"1,234\",\"0,5\"\n", "f64", "[1.234]"},
         {"a,b\n\"1,234\",x\n987,x\n", "f64", "[1234.0, 987.0]"},
@@ -100,6 +102,7 @@ Test(runtime_csv_numbers, else_the_user_must) {
          "help: if it is decimal, write 1.2340; if not, save the column without thousands separators\n"},
         {"a,b\n\"1,659\",x\n", "f64", "`1,659` is ambiguous: the comma"},
         {"a\tb\n1,234\tx\n", "f64", "is ambiguous"},
+        {"a\tb\n1.234\t10,20\n", "f64", "is ambiguous"},
         {"a\n1,234\n", "f64", "is ambiguous"},
         {"a,b\n1.234,\"1,2\"\n", "f64", "is ambiguous"},
         {"a;b\n1,234;0.5\n", "f64", "is ambiguous"},
@@ -126,4 +129,25 @@ Test(runtime_csv_numbers, evidence_may_come_after_many_windows) {
         const char *got = bound("a:f64:1", "t.csv");
         cr_expect(strstr(got, endings[i].wanted), "%s", got);
     }
+}
+
+Test(runtime_csv_numbers, short_numbers_round_as_the_c_library_does) {
+    uint64_t state = 1;
+    int taken = 0;
+    for (int i = 0; i < 300000; i++) {
+        char text[16] = "", *end = NULL;
+        size_t length = 1 + (size_t)i % 9;
+        for (size_t k = 0; k < length; k++) {
+            state = state * UINT64_C(6364136223846793005) + 1;
+            text[k] = "012345678901234567890123456789..-/:\xb9"[(state >> 33) % 36];
+        }
+        FbShortNumber number;
+        if (!fb_short_number(text, length, &number)) continue;
+        taken++;
+        uint64_t wide = fb_bits_load(&(double){strtod(text, &end)}, FB_F64, 0);
+        uint64_t narrow = fb_bits_load(&(float){strtof(text, NULL)}, FB_F32, 0);
+        bool same = fb_short_number_bits(&number, FB_F64) == wide && fb_short_number_bits(&number, FB_F32) == narrow;
+        if (*end || !same) cr_assert_fail("%s", text);
+    }
+    cr_expect_gt(taken, 100000);
 }
