@@ -24,7 +24,7 @@ typedef struct {
     yajl_handle parser;
     jmp_buf no_memory;
     int64_t start, end; // of the piece that is being parsed
-    bool stands_in;     // it is a word, for which YAJL was given `null`
+    bool stands_in;     // YAJL was given something else in its place
     int64_t place;
     int depth;
 } Walk;
@@ -139,13 +139,20 @@ static bool check(const Walk *walk, yajl_status status) {
     return status == yajl_status_ok || (status == yajl_status_error && syntax_error(walk));
 }
 
-static bool feed(Walk *walk, int64_t end, bool stands_in) {
-    fb_progress_add(walk->text->progress, (walk->end - walk->start) / 2);
+// Parses the text up to `end`, or else `substitute` in its place.
+static bool feed(Walk *walk, int64_t end, const char *substitute) {
+    fb_progress_add(walk->text->progress, end / 2 - walk->end / 2);
     walk->start = walk->end;
     walk->end = end;
-    walk->stands_in = stands_in;
-    const char *bytes = stands_in ? "null" : walk->text->bytes + walk->start;
-    return check(walk, yajl_parse(walk->parser, (const uint8_t *)bytes, stands_in ? 4 : (size_t)(end - walk->start)));
+    walk->stands_in = substitute;
+    const char *bytes = substitute ? substitute : walk->text->bytes + walk->start;
+    size_t size = substitute ? strlen(substitute) : (size_t)(end - walk->start);
+    return check(walk, yajl_parse(walk->parser, (const uint8_t *)bytes, size));
+}
+
+// The space ends a number just before the word, which would otherwise come out as part of it.
+static bool feed_word(Walk *walk, int64_t start, int64_t end) {
+    return feed(walk, start, NULL) && feed(walk, start, " ") && feed(walk, end, "null");
 }
 
 static int64_t word_length(const FbJsonText *text, int64_t at) {
@@ -160,16 +167,15 @@ static bool feed_all(Walk *walk) {
     for (int64_t at = 0, length = 0; at < text->size;) {
         if (bytes[at] == '"') {
             // YAJL overlooks an unclosed string after a whole value.
-            if ((at = string_end(text, at)) < 0) return feed(walk, text->size, false) && syntax_error(walk);
+            if ((at = string_end(text, at)) < 0) return feed(walk, text->size, NULL) && syntax_error(walk);
         } else if ((bytes[at] == 'N' || bytes[at] == 'I') && (length = word_length(text, at)) > 0) {
-            bool signed_word = at > 0 && bytes[at - 1] == '-';
-            if (!feed(walk, at - signed_word, false) || !feed(walk, at + length, true)) return false;
+            if (!feed_word(walk, at - (at > 0 && bytes[at - 1] == '-'), at + length)) return false;
             at += length;
         } else if (at++ - walk->end >= PIECE && (bytes[at - 1] == ',' || bytes[at - 1] == '\n')) {
-            if (!feed(walk, at, false)) return false;
+            if (!feed(walk, at, NULL)) return false;
         }
     }
-    if (!feed(walk, text->size, false)) return false;
+    if (!feed(walk, text->size, NULL)) return false;
     walk->start = text->size;
     return check(walk, yajl_complete_parse(walk->parser));
 }

@@ -1,184 +1,115 @@
-// Reads NumPy's .npz format, a zip archive of .npy files, which are its members. minizip reads the directory and
-// inflates, from the whole archive in memory. A stored member is used where it lies, if it is aligned.
+// Reads NumPy's .npz format, a zip archive of .npy files, which are its members. libarchive goes through the whole
+// archive in memory, once for the names and once for the members that are wanted, whose checksums it verifies. It hands
+// over a stored member as pointers into that memory, so one that is aligned is used where it lies.
 //
 // The directory and each member's header both claim a size, and neither is trusted. They must agree, and be within
-// what the archive's bytes could give, and even then memory grows only as bytes are inflated. Every member that is
-// read must have its checksum.
+// what the archive's bytes could give, and even then memory grows only as bytes are inflated.
+//
+// Debian 12's minizip misreads zip64 on 64-bit systems, and its libzip has no static archive.
 #include "runtime/input/content.h"
 #include "runtime/input/npy.h"
 #include "runtime/machine.h"
 
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <minizip/unzip.h>
+#include <locale.h>
 #include <stdlib.h>
 
 enum {
-    STEP = 1 << 20,
+    BLOCK = 16 << 20,
     BEST_RATIO = 1032, // deflate spends at least two bits on each 258 bytes
-    STORED = 0,
-    ENCRYPTED = 1, // among an entry's flags
+    MOST_MEMBERS = 1 << 20,
 };
 
+// One pass over the archive.
 typedef struct {
-    FbContent archive;
-    uint64_t position; // minizip's, in the archive
-    unzFile zip;
-    unz64_file_pos *entries; // for each member
-} Npz;
+    FbFile *file;
+    FbContent *archive;
+    const FbRequest *requests, *end; // none in the first
+    struct archive *zip;
+    struct archive_entry *entry;
+    FbError *error;
+} Pass;
 
 // The member being read.
 typedef struct {
-    Npz *npz;
+    const Pass *pass;
     FbMemberName name;
-    unz_file_info64 entry;
+    int64_t claimed; // by the directory
     FbNpy npy;
-    FbContent content; // as much as has been unpacked; with no owner if it is stored
-    FbProgress *progress;
+    FbContent content; // as much as has been unpacked; with no owner while it lies in the archive
     FbError *error;
 } Member;
-
-static void *open_archive(void *npz, const void *path, int mode) {
-    (void)path, (void)mode;
-    return npz;
-}
-
-static uLong read_archive(void *state, void *stream, void *bytes, uLong size) {
-    (void)stream;
-    Npz *npz = state;
-    uint64_t left = (uint64_t)npz->archive.size - npz->position;
-    if (size > left) size = left;
-    memcpy(bytes, npz->archive.bytes + npz->position, size);
-    npz->position += size;
-    return size;
-}
-
-static ZPOS64_T tell_archive(void *npz, void *stream) {
-    (void)stream;
-    return ((Npz *)npz)->position;
-}
-
-static long seek_archive(void *state, void *stream, ZPOS64_T offset, int origin) {
-    (void)stream;
-    Npz *npz = state;
-    uint64_t size = (uint64_t)npz->archive.size;
-    offset += origin == ZLIB_FILEFUNC_SEEK_CUR ? npz->position : origin == ZLIB_FILEFUNC_SEEK_END ? size : 0;
-    if (offset > size) return -1;
-    npz->position = offset;
-    return 0;
-}
-
-// Reading past the end is a fault, or minizip would take zeros for the missing bytes.
-static int test_archive(void *npz, void *stream) {
-    (void)npz, (void)stream;
-    return 1;
-}
-
-static int close_archive(void *npz, void *stream) {
-    (void)npz, (void)stream;
-    return 0;
-}
 
 static bool damaged(const char *name, const char *how, FbError *error) {
     return fb_error_in(error, name, 0, "the zip archive is damaged: %s", how);
 }
 
-// macOS adds a hidden twin of each file that it zips.
-static bool is_array(const char *name, size_t length) {
-    return length >= 4 && memcmp(name + length - 4, ".npy", 4) == 0 && strncmp(name, "__MACOSX/", 9) != 0;
+static bool library_error(const Pass *pass, const char *name) {
+    if (archive_errno(pass->zip) == ENOMEM) return fb_error_no_memory(pass->error);
+    const char *how = archive_error_string(pass->zip);
+    return damaged(name, how ? fb_show(how, strcspn(how, "\n")).text : "it ends early", pass->error);
 }
 
-static bool list_members(FbFile *file, Npz *npz, FbError *error) {
-    enum { SHORTEST_ENTRY = 46, MOST_ENTRIES = 1 << 20 };
-    unz_global_info64 directory = {0};
-    unzGetGlobalInfo64(npz->zip, &directory);
-    if (directory.number_entry > (uint64_t)npz->archive.size / SHORTEST_ENTRY) {
-        return damaged(file->name, "its directory claims more entries than the file could hold", error);
+static bool check_entry(const Member *member) {
+    const Pass *pass = member->pass;
+    const char *name = member->name.text, *method = archive_format_name(pass->zip);
+    bool stored = strstr(method, "(uncompressed)"), encrypted = archive_entry_is_encrypted(pass->entry);
+    if (encrypted || (!stored && !strstr(method, "(deflation)"))) {
+        fb_error_in(pass->error, name, 0, "this member is %s",
+                    encrypted ? "encrypted" : "compressed by another method than deflate");
+        return fb_error_note(pass->error, "help: save it with numpy.savez or numpy.savez_compressed");
     }
-    if (directory.number_entry > MOST_ENTRIES) {
-        return fb_error_in(error, file->name, 0, "the archive has over %d entries", MOST_ENTRIES);
-    }
-    npz->entries = calloc(directory.number_entry + 1, sizeof *npz->entries);
-    if (!npz->entries) return fb_error_no_memory(error);
+    return (member->claimed >= 0 && member->claimed / (stored ? 1 : BEST_RATIO) <= pass->archive->size) ||
+           damaged(name, "its directory claims more for this member than the file could hold", pass->error);
+}
 
-    for (uint64_t i = 0; i < directory.number_entry; i++) {
-        char name[4096];
-        unz_file_info64 entry;
-        if ((i == 0 ? unzGoToFirstFile : unzGoToNextFile)(npz->zip) != UNZ_OK ||
-            unzGetCurrentFileInfo64(npz->zip, &entry, name, sizeof name, NULL, 0, NULL, 0) != UNZ_OK ||
-            unzGetFilePos64(npz->zip, &npz->entries[file->member_count]) != UNZ_OK) {
-            return damaged(file->name, "its directory cannot be read", error);
+static bool continues_in_place(const Member *member, const char *block) {
+    const FbContent *content = &member->content, *archive = member->pass->archive;
+    bool is_inside = (uintptr_t)block - (uintptr_t)archive->bytes < (uint64_t)archive->size;
+    return is_inside && !content->owner.memory && (content->size == 0 || block == content->bytes + content->size);
+}
+
+static bool append(Member *member, const char *block, int64_t size) {
+    FbContent *content = &member->content;
+    int64_t end = content->size + size;
+    if (continues_in_place(member, block)) {
+        *content = (FbContent){.bytes = block - content->size, .size = end};
+        return true;
+    }
+    if ((int64_t)content->owner.size < end) {
+        size_t room = (size_t)(end < member->claimed / 2 ? 2 * end : member->claimed);
+        char *memory = realloc(content->owner.memory, room);
+        if (!memory) {
+            return fb_error(member->error, FB_RUN_FAILED, "out of memory: no room to unpack %s", member->name.text);
         }
-        if (entry.size_filename >= sizeof name || !is_array(name, entry.size_filename)) continue;
-        if (!fb_member_add(file, name, entry.size_filename - 4, error)) return false;
+        if (!content->owner.memory && content->size > 0) memcpy(memory, content->bytes, (size_t)content->size);
+        *content = (FbContent){memory, content->size, {.memory = memory, .size = room}};
     }
-    if (file->member_count > 0) return true;
-    fb_error_in(error, file->name, 0, "this file is a zip archive with no .npy arrays in it");
-    return fb_error_note(error, "help: save a workbook as CSV, and unpack any other archive");
-}
-
-static bool npz_open(FbFile *file, FbError *error) {
-    Npz *npz = file->state = calloc(1, sizeof *npz);
-    if (!npz) return fb_error_no_memory(error);
-    if (!fb_content_load(file, INT64_MAX, &npz->archive, error)) return false;
-    zlib_filefunc64_def access = {.zopen64_file = open_archive,
-                                  .zread_file = read_archive,
-                                  .ztell64_file = tell_archive,
-                                  .zseek64_file = seek_archive,
-                                  .zclose_file = close_archive,
-                                  .zerror_file = test_archive,
-                                  .opaque = npz};
-    npz->zip = unzOpen2_64(file->name, &access);
-    if (!npz->zip) return damaged(file->name, "it does not end with a directory, and may be truncated", error);
-    return list_members(file, npz, error);
-}
-
-static bool open_member(Member *member, unz64_file_pos *position) {
-    const Npz *npz = member->npz;
-    const unz_file_info64 *entry = &member->entry;
-    const char *name = member->name.text;
-    FbError *error = member->error;
-    if (unzGoToFilePos64(npz->zip, position) != UNZ_OK ||
-        unzGetCurrentFileInfo64(npz->zip, &member->entry, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) {
-        return damaged(name, "its directory cannot be read", error);
-    }
-    bool stored = entry->compression_method == STORED;
-    if ((entry->flag & ENCRYPTED) || (!stored && entry->compression_method != Z_DEFLATED)) {
-        fb_error_in(error, name, 0, "this member is %s",
-                    entry->flag & ENCRYPTED ? "encrypted" : "compressed by another method than deflate");
-        return fb_error_note(error, "help: save it with numpy.savez or numpy.savez_compressed");
-    }
-    if (unzOpenCurrentFile(npz->zip) != UNZ_OK) return damaged(name, "this member does not match the directory", error);
-
-    uint64_t start = unzGetCurrentFileZStreamPos64(npz->zip), size = (uint64_t)npz->archive.size;
-    if (start > size || entry->compressed_size > size - start ||
-        entry->uncompressed_size > entry->compressed_size * (stored ? 1 : BEST_RATIO)) {
-        return damaged(name, "its directory claims more for this member than the file could hold", error);
-    }
-    if (stored)
-        member->content = (FbContent){.bytes = npz->archive.bytes + start, .size = (int64_t)entry->uncompressed_size};
+    memcpy((char *)content->owner.memory + content->size, block, (size_t)size);
+    content->size = end;
     return true;
 }
 
-// Until `wanted` bytes are in hand, or all that the directory claims.
-static bool inflate_to(Member *member, int64_t wanted) {
-    FbContent *content = &member->content;
-    if (wanted > (int64_t)member->entry.uncompressed_size) wanted = (int64_t)member->entry.uncompressed_size;
-    while (content->size < wanted) {
-        int64_t end = wanted - content->size < STEP ? wanted : content->size + STEP;
-        if ((int64_t)content->owner.size < end) {
-            size_t room = (size_t)(end < wanted / 2 ? 2 * end : wanted);
-            void *memory = realloc(content->owner.memory, room);
-            if (!memory) {
-                return fb_error(member->error, FB_RUN_FAILED, "out of memory: no room to unpack %s", member->name.text);
-            }
-            content->bytes = content->owner.memory = memory;
-            content->owner.size = room;
+// Until `wanted` bytes are in hand, or the member ends.
+static bool unpack_to(Member *member, int64_t wanted) {
+    const Pass *pass = member->pass;
+    while (member->content.size < wanted) {
+        const void *block = NULL;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        int status = archive_read_data_block(pass->zip, &block, &size, &offset);
+        if (status != ARCHIVE_OK && status != ARCHIVE_EOF) return library_error(pass, member->name.text);
+
+        int64_t left = member->claimed - member->content.size;
+        if (status == ARCHIVE_EOF && left == 0) return true;
+        if (status == ARCHIVE_EOF || (int64_t)size > left) {
+            return damaged(member->name.text, "this member does not have the size that it claims", pass->error);
         }
-        int got = unzReadCurrentFile(member->npz->zip, (char *)content->owner.memory + content->size,
-                                     (unsigned)(end - content->size));
-        if (got <= 0) return damaged(member->name.text, "this member cannot be unpacked", member->error);
-        content->size += got;
-        fb_progress_add(member->progress, got);
+        if (size > 0 && !append(member, block, (int64_t)size)) return false;
+        fb_progress_add(&pass->file->progress, (int64_t)size);
     }
     return true;
 }
@@ -187,10 +118,10 @@ static bool read_header(Member *member) {
     const char *name = member->name.text;
     const FbContent *content = &member->content;
     FbNpy *npy = &member->npy;
-    if (!inflate_to(member, FB_NPY_PREAMBLE) ||
-        !fb_npy_measure(name, content->bytes, content->size, npy, member->error) || !inflate_to(member, npy->offset) ||
+    if (!unpack_to(member, FB_NPY_PREAMBLE) ||
+        !fb_npy_measure(name, content->bytes, content->size, npy, member->error) || !unpack_to(member, npy->offset) ||
         !fb_npy_parse(name, content->bytes, content->size, npy, member->error) ||
-        !fb_npy_check_size(name, npy, (int64_t)member->entry.uncompressed_size, member->error)) {
+        !fb_npy_check_size(name, npy, member->claimed, member->error)) {
         return false;
     }
     if (npy->field_count == 0) return true;
@@ -198,81 +129,123 @@ static bool read_header(Member *member) {
     return fb_error_note(member->error, "help: save it as a .npy file, or save each field as a member");
 }
 
-// minizip has summed what it inflated.
-static bool is_intact(const Member *member) {
-    if (member->entry.compression_method != STORED) return unzCloseCurrentFile(member->npz->zip) == UNZ_OK;
-    const FbContent *content = &member->content;
-    uLong sum = 0;
-    for (int64_t done = 0; done < content->size; done += STEP) {
-        int64_t size = content->size - done < STEP ? content->size - done : STEP;
-        sum = crc32(sum, (const Bytef *)content->bytes + done, (uInt)size);
-        fb_progress_add(member->progress, size);
-    }
-    return sum == member->entry.crc;
-}
-
 static bool read_elements(Member *member) {
-    const FbContent *content = &member->content;
-    int64_t size = (int64_t)member->entry.uncompressed_size;
-    if (size - content->size > STEP && size > fb_machine_memory()) {
+    if (member->content.owner.memory && member->claimed > BLOCK && member->claimed > fb_machine_memory()) {
         return fb_error(member->error, FB_RUN_FAILED, "out of memory: %s unpacks to %" PRId64 " bytes",
-                        member->name.text, size);
+                        member->name.text, member->claimed);
     }
-    if (!inflate_to(member, size)) return false;
-    member->npy.stored.array.data = content->bytes + member->npy.offset;
-
-    return is_intact(member) || damaged(member->name.text, "this member does not have its checksum", member->error);
+    if (!unpack_to(member, INT64_MAX)) return false;
+    member->npy.stored.array.data = member->content.bytes + member->npy.offset;
+    return true;
 }
 
-// Serves each of the requests that is for the member of the first.
-static bool read_member(FbFile *file, Member *member, const FbRequest *first, const FbRequest *end) {
-    const char *name = member->name.text;
+// npz_read has seen that a request for the whole file has only one member to choose from.
+static bool is_for(const FbRequest *request, int index) {
+    return request->member == index || request->member == FB_WHOLE_FILE;
+}
+
+// With no elements yet, it only checks that the requests can be met.
+static bool serve(Member *member, int index) {
+    const Pass *pass = member->pass;
     const FbStored *stored = &member->npy.stored;
-    FbValue *owner = member->entry.compression_method == STORED ? &member->npz->archive.owner : &member->content.owner;
-    fb_content_progress(file, (int64_t)member->entry.uncompressed_size);
-    for (int pass = 0; pass < 2; pass++) {
-        file->culprit = first->input;
-        if (!(pass == 0 ? read_header : read_elements)(member)) return false;
-        for (const FbRequest *request = first; request < end; request++) {
-            if (request->member != first->member) continue;
-            file->culprit = request->input;
-            if (pass == 0 ? !fb_stored_check(stored, name, request->input, member->error)
-                          : !fb_stored_read(stored, name, owner, request->input, request->value, member->error)) {
-                return false;
-            }
-        }
+    const char *name = member->name.text;
+    FbValue *owner = member->content.owner.memory ? &member->content.owner : &pass->archive->owner;
+    for (const FbRequest *request = pass->requests; request < pass->end; request++) {
+        if (!is_for(request, index)) continue;
+        bool ok = stored->array.data ? fb_stored_read(stored, name, owner, request->input, request->value, pass->error)
+                                     : fb_stored_check(stored, name, request->input, pass->error);
+        if (ok) continue;
+        pass->file->culprit = request->input;
+        return false;
     }
     return true;
+}
+
+// `status` is a warning if the entry's own header disagrees with the directory.
+static bool read_member(const Pass *pass, int index, int status) {
+    FbFile *file = pass->file;
+    const FbRequest *first = pass->requests;
+    while (first < pass->end && !is_for(first, index)) first++;
+    if (first == pass->end) return true;
+
+    file->culprit = first->input;
+    Member member = {.pass = pass,
+                     .name = fb_member_name(file, file->members[index]),
+                     .claimed = archive_entry_size(pass->entry),
+                     .error = pass->error};
+    if (status != ARCHIVE_OK) return library_error(pass, member.name.text);
+    fb_content_progress(file, member.claimed);
+    bool ok = check_entry(&member) && read_header(&member) && serve(&member, index) && read_elements(&member) &&
+              serve(&member, index);
+    fb_progress_end(&file->progress);
+    fb_npy_free(&member.npy);
+    fb_value_free(&member.content.owner);
+    return ok;
+}
+
+// macOS adds a hidden twin of each file that it zips.
+static bool is_array(const char *name) {
+    const char *dot = name ? strrchr(name, '.') : NULL;
+    return dot && strcmp(dot, ".npy") == 0 && strncmp(name, "__MACOSX/", strlen("__MACOSX/")) != 0;
+}
+
+static bool visit_members(Pass *pass) {
+    FbFile *file = pass->file;
+    if (archive_read_support_format_zip_seekable(pass->zip) != ARCHIVE_OK) return fb_error_no_memory(pass->error);
+    if (archive_read_open_memory2(pass->zip, pass->archive->bytes, (size_t)pass->archive->size, BLOCK) != ARCHIVE_OK) {
+        return damaged(file->name, "it does not end with a directory, and may be truncated", pass->error);
+    }
+    for (int index = 0; !pass->requests || index < file->member_count;) {
+        int status = archive_read_next_header(pass->zip, &pass->entry);
+        if (status == ARCHIVE_EOF && !pass->requests) break;
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return library_error(pass, file->name);
+        const char *name = archive_entry_pathname(pass->entry);
+        if (!is_array(name)) continue;
+        if (index == MOST_MEMBERS)
+            return fb_error_in(pass->error, file->name, 0, "it has over %d arrays", MOST_MEMBERS);
+        bool ok = pass->requests ? read_member(pass, index, status)
+                                 : fb_member_add(file, name, strlen(name) - strlen(".npy"), pass->error);
+        if (!ok) return false;
+        index++;
+    }
+    return true;
+}
+
+// libarchive gives names in the encoding of the thread's locale, so that is set meanwhile.
+static bool make_pass(Pass pass) {
+    pass.zip = archive_read_new();
+    if (!pass.zip) return fb_error_no_memory(pass.error);
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), callers = uselocale(utf8);
+    bool ok = visit_members(&pass);
+    archive_read_free(pass.zip);
+    uselocale(callers);
+    if (utf8) freelocale(utf8);
+    return ok;
+}
+
+static bool npz_open(FbFile *file, FbError *error) {
+    FbContent *archive = file->state = calloc(1, sizeof *archive);
+    if (!archive) return fb_error_no_memory(error);
+    bool is_empty = file->at[2] == 5; // it starts with the end of its directory
+    if (!fb_content_load(file, INT64_MAX, archive, error)) return false;
+    if (!is_empty && !make_pass((Pass){.file = file, .archive = archive, .error = error})) return false;
+    if (file->member_count > 0) return true;
+    fb_error_in(error, file->name, 0, "this file is a zip archive with no .npy arrays in it");
+    return fb_error_note(error, "help: save a workbook as CSV, and unpack any other archive");
 }
 
 static bool npz_read(FbFile *file, const FbRequest *requests, int count, FbError *error) {
-    Npz *npz = file->state;
     for (const FbRequest *request = requests; request < requests + count; request++) {
-        if (request->value->array.data) continue; // served with an earlier one
         file->culprit = request->input;
-        int index = fb_request_member(file, request, "arrays", error);
-        if (index < 0) return false;
-        Member member = {.npz = npz,
-                         .name = fb_member_name(file, file->members[index]),
-                         .progress = &file->progress,
-                         .error = error};
-        bool ok = open_member(&member, &npz->entries[index]) && read_member(file, &member, request, requests + count);
-        unzCloseCurrentFile(npz->zip);
-        fb_progress_end(&file->progress);
-        fb_npy_free(&member.npy);
-        fb_value_free(&member.content.owner);
-        if (!ok) return false;
+        if (fb_request_member(file, request, "arrays", error) < 0) return false;
     }
-    file->culprit = NULL;
-    return true;
+    return make_pass(
+        (Pass){.file = file, .archive = file->state, .requests = requests, .end = requests + count, .error = error});
 }
 
-static void npz_close(void *state) {
-    Npz *npz = state;
-    if (npz->zip) unzClose(npz->zip);
-    fb_value_free(&npz->archive.owner);
-    free(npz->entries);
-    free(npz);
+static void npz_close(void *archive) {
+    fb_value_free(&((FbContent *)archive)->owner);
+    free(archive);
 }
 
 const FbReader fb_npz_reader = {.open = npz_open, .read = npz_read, .close = npz_close};
