@@ -16,6 +16,16 @@ Inst *write_binary(Writer *writer, Op op, Inst *left, Inst *right) {
     return write_op(writer, op, op_is_comparison(op) ? FB_BOOL : left->type.element, (Inst *[3]){left, right});
 }
 
+Inst *write_binary_with(Writer *writer, Op op, Inst *left, int64_t right) {
+    return write_binary(writer, op, left, small(left, right));
+}
+
+Inst *write_quotient_up(Writer *writer, Inst *count, Inst *divisor) {
+    Inst *last = write_binary(writer, OP_QUOT, write_binary_with(writer, OP_SUB, count, 1), divisor);
+    return write_select(writer, write_binary(writer, OP_LT, integer(0), count),
+                        write_binary_with(writer, OP_ADD, last, 1), integer(0));
+}
+
 Inst *write_select(Writer *writer, Inst *condition, Inst *then, Inst *otherwise) {
     return write_primitive(writer, OP_SELECT, then->type.element, (Inst *[]){condition, then, otherwise});
 }

@@ -50,6 +50,9 @@ static Interval arithmetic_interval(const Node *node) {
     case OP_SHR: return hull(a, (Interval){0, 0});
     case OP_CONVERT: {
         FbType from = node->operands[0]->type;
+        const Node *source = plain(node->operands[0]);
+        if (source->op == OP_AND && is_constant(source->operands[1]) && source->operands[1]->constant.i >= 0)
+            return (Interval){0, source->operands[1]->constant.i};
         if (fb_is_float(from) || from == FB_U64) return EVERYTHING;
         return (Interval){scalar_lowest(from).i, scalar_highest(from).i};
     }
@@ -65,6 +68,12 @@ static Interval result_interval(const Node *result) {
                 interval_of(branches[1]->results.items[result->position]));
 }
 
+bool is_count(const Node *node) {
+    if (node->op != OP_REDUCE || node->compound->reduction != REDUCE_SUM || node->operand_count != 1) return false;
+    const Node *element = last_region(node)->results.items[0];
+    return element->low >= 0 && element->high <= 1;
+}
+
 static Interval node_interval(const Node *node) {
     if (op_is_scalar(node->op)) return arithmetic_interval(node);
     switch (node->op) {
@@ -75,6 +84,7 @@ static Interval node_interval(const Node *node) {
     case OP_INDEX: return interval_of(node->operands[0]);
     case OP_CHECK: return interval_of(node->operands[1]);
     case OP_RESULT: return result_interval(node);
+    case OP_REDUCE: return is_count(node) ? (Interval){0, greater(node->operands[0]->high, 0)} : EVERYTHING;
     case OP_LITERAL: {
         Interval range = node->operand_count ? interval_of(node->operands[0]) : EVERYTHING;
         for (int i = 1; i < node->operand_count; i++) range = hull(range, interval_of(node->operands[i]));

@@ -7,6 +7,9 @@
 // Sets `low` and `high` from the node's operands.
 void set_bounds(Node *node);
 
+// Whether the node counts along one axis, and so is at most its extent.
+bool is_count(const Node *node);
+
 enum { MAX_TERMS = 12 };
 
 // constant + the sum of factor * atom. No two atoms have the same plain() and no factor is 0.

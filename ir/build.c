@@ -266,12 +266,25 @@ Node *build_world(Builder *builder, Op op) {
     return append(builder, &draft, builder->region);
 }
 
-Node *build_group_size(Builder *builder, Node *count, Node *is_first, bool is_dialled) {
-    Node draft = {.op = OP_GROUP_SIZE, .type = FB_I64, .operand_count = 2, .operands = (Node *[]){count, is_first}};
-    draft.is_tainted = true;
-    draft.compound = NEW(Compound);
-    *draft.compound = (Compound){.order = is_dialled ? ORDER_SERIAL : ORDER_FREE, .is_dialled = is_dialled};
-    return append(builder, &draft, builder->region);
+static Node *append_ordered(Builder *builder, Node *draft, Compound traits) {
+    draft->compound = duplicate(&traits, sizeof traits);
+    draft->is_tainted = traits.order != ORDER_ANY;
+    return append(builder, draft, builder->region);
+}
+
+Node *build_chunk(Builder *builder, Node *rows, Compound traits) {
+    return append_ordered(builder, &(Node){.op = OP_CHUNK, .type = FB_I64, .operand_count = 1, .operands = &rows},
+                          traits);
+}
+
+Node *build_bulk(Builder *builder, Op op, Node *length, Node *a, Node *b, Compound traits) {
+    Node *shape[2], *operands[] = {length, a, b};
+    Node draft = {.op = op, .type = op == OP_ARGSORT ? FB_I64 : a->type, .shape = shape, .operands = operands};
+    draft.operand_count = b ? 3 : 2;
+    if (!b) shape[draft.rank++] = unchecked(length);
+    if (b && a->rank == 2) shape[draft.rank++] = a->shape[0];
+    if (b && b->rank == 2) shape[draft.rank++] = b->shape[1];
+    return append_ordered(builder, &draft, traits);
 }
 
 static bool is_unblessed(const FbInput *input) { return input->source && !input->source->is_blessed; }
@@ -375,8 +388,12 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
 
     REQUIRE(op != OP_SCATTER || operands.items);
     Node draft = op == OP_SCATTER ? array_like(op, LAST(operands)) : (Node){.op = op};
-    if (op == OP_REDUCE)
+    Node *shape[FB_MAX_RANK];
+    if (op == OP_REDUCE || op == OP_FILTER || op == OP_GROUP) {
         draft.type = compound->reduction >= REDUCE_ARGMIN ? FB_I64 : regions[region_count - 1]->results.items[0]->type;
+        draft.shape = shape;
+        for (int i = region_count; i < operands.count; i++) shape[draft.rank++] = unchecked(operands.items[i]);
+    }
     draft.operand_count = operands.count;
     draft.operands = operands.items;
     draft.compound = compound;
@@ -475,21 +492,21 @@ Node *nest_enter(Builder *builder, Nest *nest, Node *extent) {
     return level->params.items[0];
 }
 
-Node *nest_finish(Builder *builder, const Nest *nest, Op op, Nodes results, Node *array, const Compound *traits) {
+Node *nest_finish(Builder *builder, const Nest *nest, Op op, Nodes results, Nodes more, const Compound *traits) {
     builder->region->results = (Nodes){copy_nodes(results.items, results.count), results.count, results.count};
     Node *operands[FB_MAX_RANK + 1];
     for (int level = 0; level < nest->depth; level++) {
         operands[level] = nest->levels[level]->bound;
         region_leave(builder);
     }
-    operands[nest->depth] = array;
-    Nodes list = {.items = operands, .count = nest->depth + (array != NULL)};
+    for (int i = 0; i < more.count; i++) operands[nest->depth + i] = more.items[i];
+    Nodes list = {.items = operands, .count = nest->depth + more.count};
     return build_compound(builder, op, list, nest->levels, nest->depth, traits);
 }
 
 Node *nest_generate(Builder *builder, const Nest *nest, Node *element) {
     if (nest->depth == 0) return element;
-    Node *generate = nest_finish(builder, nest, OP_GENERATE, (Nodes){.items = &element, .count = 1}, NULL, NULL);
+    Node *generate = nest_finish(builder, nest, OP_GENERATE, NODES(element), (Nodes){0}, NULL);
     Node *shape[FB_MAX_RANK];
     for (int level = 0; level < nest->depth; level++) shape[level] = unchecked(nest->levels[level]->bound);
     return build_result(builder, generate, element->type, nest->depth, shape);

@@ -41,10 +41,13 @@ Node *build_stand_in(Builder *builder, Node *value, Node *original);
 Node *build_workers(Builder *builder);
 Node *build_workers_call(Builder *builder); // never shared, so that an error can point at the call that is read
 Node *build_world(Builder *builder, Op op); // OP_CLOCK or OP_ENTROPY
-Node *build_group_size(Builder *builder, Node *count, Node *is_first, bool is_dialled);
+Node *build_chunk(Builder *builder, Node *rows, Compound traits);
 Node *build_input_given(Builder *builder, int position);
 Node *build_input_length(Builder *builder, int position, int axis);
 Node *build_input(Builder *builder, int position, Node *const *shape, Nodes checks);
+
+// `b` is a matmul's second array, or NULL.
+Node *build_bulk(Builder *builder, Op op, Node *length, Node *a, Node *b, Compound traits);
 
 // Opens a region inside the current one; a level and a `for` get their index parameter.
 Region *region_enter(Builder *builder, RegionKind kind, Node *bound);
@@ -56,7 +59,7 @@ void region_resume(Builder *builder, Region *region); // one that was left but h
 void node_move(Node *node, Region *to);
 
 // Makes the owner of regions that have been left. `traits` may be NULL; otherwise its fields from `reduction` on are
-// kept. A reduce gets its type here and a scatter its shape; the others need a build_result for each result.
+// kept. If op_has_results(), each then needs a build_result.
 Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *regions, int region_count,
                      const Compound *traits);
 Node *build_result(Builder *builder, Node *compound, FbType type, int rank, Node *const *shape);
@@ -65,6 +68,10 @@ Node *build_result(Builder *builder, Node *compound, FbType type, int rank, Node
 // entry in `copies`, if it has one, and what is made is entered there.
 void build_copy(Builder *builder, const Node *node, Map *copies);
 Node *copy_or_self(const Map *copies, Node *node); // itself if there is none
+
+// A list that lasts to the end of the enclosing block.
+#define NODES(...)                                                                                                     \
+    ((Nodes){.items = (Node *[]){__VA_ARGS__}, .count = sizeof((Node *[]){__VA_ARGS__}) / sizeof(Node *)})
 
 // A nest under construction. A zeroed one has no levels.
 typedef struct {
@@ -76,8 +83,8 @@ typedef struct {
 // `extent` must be defined outside the first level. Gives the new index.
 Node *nest_enter(Builder *builder, Nest *nest, Node *extent);
 
-// Leaves every level, the last of which yields `results`. `array` is a scatter's, or NULL.
-Node *nest_finish(Builder *builder, const Nest *nest, Op op, Nodes results, Node *array, const Compound *traits);
+// Leaves every level, the last of which yields `results`. `more` are the operands after the extents.
+Node *nest_finish(Builder *builder, const Nest *nest, Op op, Nodes results, Nodes more, const Compound *traits);
 
 // Finishes a generate of one scalar element, and gives its array; with no levels, gives the element.
 Node *nest_generate(Builder *builder, const Nest *nest, Node *element);

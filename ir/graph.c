@@ -28,3 +28,11 @@ void each_node(const Region *region, void (*visit)(Node *node, void *context), v
         for (int r = 0; r < node->compound->region_count; r++) each_node(node->compound->regions[r], visit, context);
     }
 }
+
+static void note_loop(Node *node, void *found) { *(bool *)found |= op_is_loop(node->op); }
+
+bool has_loops(const Region *region) {
+    bool found = false;
+    each_node(region, note_loop, &found);
+    return found;
+}

@@ -8,8 +8,8 @@
 //   param, result  belong to a region's `params` and a compound's `results`; a result's operand is its compound
 //   input          an input's value; its operands are checks that must come first
 //   clock, entropy a new value each time that it runs, so it is never moved, merged or repeated
-//   group_size     (count, is_first): how many of `count` rows a pass of a custom reduce folds into one. It is the part
-//                  that is order-sensitive, and has a Compound for the order alone. Removed after the class check.
+//   chunk          (rows): how many rows a custom reduce or scan takes from left to right, at least 1; or -1 for the
+//                  tree order. It is their order-sensitive part. Removed after the class check.
 //   name           its operand, under a name and perhaps a demand; removed after the class check
 //   check          (ok, value, shown...): fails unless `ok`, and gives `value`. What is unsafe without the check reads
 //                  that copy, so it cannot move above it. Checks are kept even if nothing reads them.
@@ -17,12 +17,20 @@
 //   literal        an array of its operands, in row-major order
 //   index          (array, one index for each axis): a scalar. It never checks.
 //   store          (array, value, indices...): the array with one element replaced
+//   scan           (length, vector): the reduction of each prefix
+//   sort, argsort  (length, vector): its elements, or their positions, in stable ascending order
+//   matmul         (inner length, a, b): the product of matrices or vectors
 //   generate       (extents...): an array for each result of the nest; an array result adds its own axes
-//   reduce         (extents...): folds the nest's one scalar result in row-major sequence
+//   reduce         (extents...): folds the nest's scalar result in row-major sequence. An fsum may have two, to
+//   multiply. filter         (extent, count): of the nest's (value, keep), the `count` values that are kept group
+//   (extent, groups, row lengths...): for each key, the reduction of the nest's (value, key) that have
+//                  it. A value is a scalar or a row.
 //   scatter        (extents..., array): the array after storing each (value, indices...) of the nest, in sequence
 //   if             (condition): the results of the first region or else the second
 //   for            (count, initial...): the region maps (index, carried...) to (carried...); gives the last
 //   while          (initial...): the region maps (carried...) to (carried..., again), and runs at least once
+//
+// Scan, sort, argsort and matmul are the *bulk* operations: loops with no regions, which read stored arrays.
 //
 // An array's `shape` holds i64 nodes that are available wherever it is. A length that an `if` or a loop decides is an
 // extra scalar result or carried value, placed before the arrays that use it.
@@ -69,9 +77,10 @@ typedef struct {
 typedef struct {
     const char *name;
     Region *body; // reads only its parameters and constants, cannot fail, and has one scalar result
+    int cost;     // of its usual path, once the passes have copied it
 } Function;
 
-// What a node with regions adds to Node. A reduce and a scatter are their own value and have no `results`.
+// What a node with regions or an order adds to Node. Unless op_has_results(), the node is its own value.
 typedef struct {
     Region **regions;
     int region_count;
@@ -82,6 +91,7 @@ typedef struct {
     Order order;
     bool is_dialled; // the order is serial because the call says so
 
+    bool is_scan;     // a chunk is that of a `scan`, not of a `reduce`
     bool is_distinct; // no two iterations of a scatter store to one element
 
     // The last `ragged_count` results of a generate are not arrays but inner lengths that only running it reveals:
@@ -160,7 +170,7 @@ static inline bool is_integer(const Node *node, int64_t value) {
     return is_constant(node) && !fb_is_float(node->type) && node->constant.i == value;
 }
 static inline bool is_order_sensitive(const Node *node) {
-    return (op_has_regions(node->op) || node->op == OP_GROUP_SIZE) && node->compound->order != ORDER_ANY;
+    return op_has_compound(node->op) && node->compound->order != ORDER_ANY;
 }
 static inline Region *last_region(const Node *node) {
     return node->compound->regions[node->compound->region_count - 1];
@@ -179,6 +189,16 @@ static inline bool is_outside(const Node *node, const Region *region) {
     return !node->region || node->region->depth < region->depth;
 }
 
+// Whether a group's values are first arranged by key, which takes a pass to count the keys.
+static inline bool counts_keys(const Node *node) {
+    return node->op == OP_GROUP && (node->compound->order == ORDER_TREE || rounds_once(node->compound->reduction));
+}
+
+// In additions, without the regions' work; for a bulk operation, for each element.
+static inline int own_cost(const Node *node) {
+    return node->op == OP_CALL ? node->function->cost : op_info(node->op)->cost;
+}
+
 // The node in its region's list that computes `node`: the compound of a result, and otherwise itself.
 static inline Node *producer_of(Node *node) { return node->op == OP_RESULT ? node->operands[0] : node; }
 
@@ -190,6 +210,8 @@ void each_input(const Node *node, void (*visit)(Node *input, void *context), voi
 
 // Calls `visit` on each node in the region's list and, after it, on those of its own regions.
 void each_node(const Region *region, void (*visit)(Node *node, void *context), void *context);
+
+bool has_loops(const Region *region);
 
 const char *graph_text(const Graph *graph);
 

@@ -36,7 +36,10 @@ static const char *detail(const Graph *graph, const Node *node) {
         return binding->class ? format(" %s %s", fb_class_name(binding->class), binding->name)
                               : format(" %s", binding->name);
     }
-    case OP_GROUP_SIZE: return format(" %s", order_name(node->compound->order));
+    case OP_CHUNK:
+    case OP_MATMUL: return format(" %s", order_name(node->compound->order));
+    case OP_SCAN:
+    case OP_GROUP:
     case OP_REDUCE:
         return format(" %s %s", reduction_name(node->compound->reduction), order_name(node->compound->order));
     default: return "";
@@ -46,8 +49,7 @@ static const char *detail(const Graph *graph, const Node *node) {
 static void print_region(Text *text, const Graph *graph, const Region *region, int indent);
 
 static void print_node(Text *text, const Graph *graph, Node *node, int indent) {
-    bool has_results = op_has_regions(node->op) && node->op != OP_REDUCE && node->op != OP_SCATTER;
-    Nodes defined = has_results ? node->compound->results : (Nodes){.items = &node, .count = 1};
+    Nodes defined = op_has_results(node->op) ? node->compound->results : (Nodes){.items = &node, .count = 1};
     text_print(text, "%*s", indent, "");
     print_definitions(text, defined.items, defined.count);
     text_print(text, "%s%s%s%s", defined.count ? " = " : "", op_info(node->op)->name, detail(graph, node),

@@ -50,12 +50,16 @@ static void verify_element(const Verifier *verifier, const Node *array, const No
 static void verify_nest(const Verifier *verifier, const Node *node) {
     const Compound *compound = node->compound;
     Nodes yielded = last_region(node)->results;
-    EXPECT(verifier, node->operand_count == compound->region_count + (node->op == OP_SCATTER));
+    EXPECT(verifier, node->operand_count == compound->region_count + (node->op == OP_SCATTER ? 1 : node->rank));
     for (int level = 0; level < compound->region_count; level++)
         EXPECT(verifier, is_length(node->operands[level]) && compound->regions[level]->bound == node->operands[level]);
 
     if (node->op == OP_REDUCE) {
-        EXPECT(verifier, yielded.count == 1 && yielded.items[0]->rank == 0);
+        EXPECT(verifier, yielded.count == 1 || (yielded.count == 2 && compound->reduction == REDUCE_FSUM));
+        EXPECT(verifier, yielded.items[0]->rank == 0 && alike(yielded.items[0], LAST(yielded)));
+    } else if (node->op == OP_FILTER || node->op == OP_GROUP) {
+        EXPECT(verifier, compound->region_count == 1 && yielded.count == 2 && yielded.items[0]->rank == node->rank - 1);
+        EXPECT(verifier, LAST(yielded)->rank == 0 && LAST(yielded)->type == (node->op == OP_GROUP ? FB_I64 : FB_BOOL));
     } else if (node->op == OP_SCATTER) {
         verify_element(verifier, node, yielded.items[0], yielded.items + 1, yielded.count - 1);
     } else {
@@ -65,6 +69,15 @@ static void verify_nest(const Verifier *verifier, const Node *node) {
             EXPECT(verifier, result->type == yielded.items[i]->type);
             EXPECT(verifier, result->rank == yielded.items[i]->rank + compound->region_count);
         }
+    }
+}
+
+static void verify_bulk(const Verifier *verifier, const Node *node) {
+    EXPECT(verifier, is_length(node->operands[0]));
+    for (int i = 1; i < node->operand_count; i++) {
+        const Node *array = node->operands[i];
+        EXPECT(verifier, array->rank == 1 || (array->rank == 2 && node->op == OP_MATMUL));
+        EXPECT(verifier, array->type == node->type || node->op == OP_ARGSORT);
     }
 }
 
@@ -95,6 +108,8 @@ static void verify_types(const Verifier *verifier, const Node *node) {
         verify_nest(verifier, node);
     else if (op_has_regions(node->op))
         verify_control(verifier, node);
+    else if (op_is_bulk(node->op))
+        verify_bulk(verifier, node);
     else if (node->op == OP_INDEX)
         verify_element(verifier, operands[0], node, operands + 1, node->operand_count - 1);
     else if (node->op == OP_STORE)

@@ -7,13 +7,22 @@
 
 #include <string.h>
 
+const char *operation_name(const Node *node) {
+    switch (node->op) {
+    case OP_CHUNK: return node->compound->is_scan ? "scan" : "reduce";
+    case OP_MATMUL: return "@";
+    case OP_REDUCE: return reduction_name(node->compound->reduction);
+    case OP_SCAN: return format("cum%s", reduction_name(node->compound->reduction));
+    case OP_GROUP: return format("%s_by", reduction_name(node->compound->reduction));
+    default: return op_info(node->op)->name;
+    }
+}
+
 static const char *action_of(const Node *loop) {
-    const Compound *compound = loop->compound;
     if (loop->op == OP_GENERATE) return "map";
     if (loop->op == OP_SCATTER) return "assignment";
-    if (loop->op != OP_REDUCE) return op_info(loop->op)->name;
-    const char *name = reduction_name(compound->reduction);
-    return compound->order == ORDER_ANY ? name : format("%s %s", order_name(compound->order), name);
+    Order order = loop->compound->order;
+    return order == ORDER_ANY ? operation_name(loop) : format("%s %s", order_name(order), operation_name(loop));
 }
 
 LoopNote *loop_note_new(const Node *loop, LoopFate fate) {

@@ -25,6 +25,9 @@ typedef struct {
 
 typedef VECTOR(LoopNote *) LoopNotes;
 
+// As the user would call it: "sum", "cumsum", "sum_by", "@".
+const char *operation_name(const Node *node);
+
 LoopNote *loop_note_new(const Node *loop, LoopFate fate);
 
 // The fused arrays of `fusion`, and then the loops of `lowering`, each map with the reason why it is stored.

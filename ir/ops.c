@@ -20,7 +20,7 @@ const OpInfo *op_info(Op op) {
 }
 
 const char *reduction_name(Reduction reduction) {
-    static const char *const names[] = {"sum", "prod", "min", "max", "argmin", "argmax"};
+    static const char *const names[] = {"sum", "prod", "min", "max", "fsum", "fmean", "argmin", "argmax"};
     return names[reduction];
 }
 
@@ -51,6 +51,8 @@ Scalar scalar_highest(FbType type) {
 
 Scalar reduction_identity(Reduction reduction, FbType type) {
     switch (reduction) {
+    case REDUCE_FSUM:
+    case REDUCE_FMEAN:
     case REDUCE_SUM: return fb_is_float(type) ? (Scalar){.f = -0.0} : (Scalar){.i = 0};
     case REDUCE_PRODUCT: return fb_is_float(type) ? (Scalar){.f = 1} : (Scalar){.i = 1};
     case REDUCE_MIN:
@@ -185,4 +187,9 @@ Scalar scalar_apply(Op op, FbType type, FbType from, const Scalar *operands) {
     if (op_is_comparison(op)) return (Scalar){.i = compare(op, from, operands[0], operands[1])};
     if (fb_is_float(type)) return rounded(float_apply(op, type, operands), type);
     return wrapped(integer_apply(op, type, operands), type);
+}
+
+Op combining_op(Reduction reduction) {
+    static const Op ops[] = {OP_ADD, OP_MUL, OP_MIN, OP_MAX, OP_ADD, OP_ADD, OP_MIN, OP_MAX};
+    return ops[reduction];
 }

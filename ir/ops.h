@@ -51,15 +51,21 @@
     X(OP_WORKERS, "workers", 0, 0)                                                                                     \
     X(OP_CLOCK, "clock", 0, 20)                                                                                        \
     X(OP_ENTROPY, "entropy", 0, 200)                                                                                   \
-    X(OP_GROUP_SIZE, "group_size", 2, 0)                                                                               \
+    X(OP_CHUNK, "chunk", 1, 0)                                                                                         \
     X(OP_NAME, "name", 1, 0)                                                                                           \
     X(OP_CHECK, "check", -1, 1)                                                                                        \
     X(OP_CALL, "call", -1, 0)                                                                                          \
     X(OP_LITERAL, "literal", -1, 0)                                                                                    \
     X(OP_INDEX, "index", -1, 1)                                                                                        \
     X(OP_STORE, "store", -1, 1)                                                                                        \
+    X(OP_SCAN, "scan", 2, 4)                                                                                           \
+    X(OP_SORT, "sort", 2, 64)                                                                                          \
+    X(OP_ARGSORT, "argsort", 2, 64)                                                                                    \
+    X(OP_MATMUL, "matmul", 3, 1)                                                                                       \
     X(OP_GENERATE, "generate", -1, 1)                                                                                  \
     X(OP_REDUCE, "reduce", -1, 1)                                                                                      \
+    X(OP_FILTER, "filter", 2, 1)                                                                                       \
+    X(OP_GROUP, "group", -1, 1)                                                                                        \
     X(OP_SCATTER, "scatter", -1, 1)                                                                                    \
     X(OP_IF, "if", 1, 1)                                                                                               \
     X(OP_FOR, "for", -1, 1)                                                                                            \
@@ -80,6 +86,10 @@ static inline bool op_is_scalar(Op op) { return op < OP_CONSTANT; }
 static inline bool op_is_comparison(Op op) { return op >= OP_EQ && op <= OP_LE; }
 static inline bool op_has_regions(Op op) { return op >= OP_GENERATE; }
 static inline bool op_is_nest(Op op) { return op >= OP_GENERATE && op <= OP_SCATTER; }
+static inline bool op_is_bulk(Op op) { return op >= OP_SCAN && op <= OP_MATMUL; }
+static inline bool op_is_loop(Op op) { return op >= OP_SCAN && op != OP_IF; }
+static inline bool op_has_results(Op op) { return op == OP_GENERATE || op >= OP_IF; }
+static inline bool op_has_compound(Op op) { return op >= OP_SCAN || op == OP_CHUNK; }
 
 // An integer or bool is extended to 64 bits as its type says; an f32 is held, exactly, as a double.
 typedef union {
@@ -96,14 +106,28 @@ Scalar scalar_highest(FbType type); // inf for a float
 uint64_t scalar_bits(Scalar value, FbType type);
 const char *scalar_text(Scalar value, FbType type);
 
-// MIN and MAX also serve bool, as `all` and `any`. The last two give the row-major position of the first extreme.
-typedef enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX } Reduction;
+typedef enum {
+    REDUCE_SUM,
+    REDUCE_PRODUCT,
+    REDUCE_MIN, // this and the next also serve bool, as `all` and `any`
+    REDUCE_MAX,
+    REDUCE_FSUM, // this and the next: the true result, rounded once
+    REDUCE_FMEAN,
+    REDUCE_ARGMIN, // this and the next: the row-major position of the first extreme
+    REDUCE_ARGMAX,
+} Reduction;
+
+static inline bool rounds_once(Reduction reduction) { return reduction == REDUCE_FSUM || reduction == REDUCE_FMEAN; }
+
+// The tree order of `@` cuts the inner axis into runs of this length.
+enum { PRODUCT_RUN = 128 };
 
 // ORDER_ANY is for operations whose result no order can change. The others are language.md's three.
 typedef enum { ORDER_ANY, ORDER_FREE, ORDER_TREE, ORDER_SERIAL } Order;
 
 const char *reduction_name(Reduction reduction);
 const char *order_name(Order order);
+Op combining_op(Reduction reduction);
 
 // What leaves every element unchanged: -0.0 for a sum of floats, and the far end of the type for an extreme.
 Scalar reduction_identity(Reduction reduction, FbType type);

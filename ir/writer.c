@@ -228,6 +228,12 @@ Inst *write_if(Writer *writer, Inst *condition) {
     return branch;
 }
 
+void write_otherwise(Writer *writer) {
+    Inst *branch = LAST(*LAST(writer->blocks));
+    REQUIRE(branch->kind == INST_IF);
+    write_into(writer, &branch->otherwise);
+}
+
 Inst *write_loop(Writer *writer) {
     Inst *loop = append(writer, INST_LOOP, void_type(), NULL, 0);
     write_into(writer, &loop->body);
@@ -242,9 +248,9 @@ void write_break_if(Writer *writer, Inst *condition, Inst *loop) {
     write_end(writer);
 }
 
-Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int64_t step) {
+Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int step) {
     Inst *limit = write_binary(writer, OP_SUB, end, integer(step - 1));
-    Counter counter = {.loop = write_loop(writer), .variable = variable, .step = step};
+    Counter counter = {.loop = write_loop(writer), .variable = variable, .end = end, .step = step};
     counter.index = write_get(writer, variable);
     write_break_if(writer, write_binary(writer, OP_LE, limit, counter.index), counter.loop);
     return counter;
@@ -257,6 +263,23 @@ Counter write_counting(Writer *writer, Inst *begin, Inst *end) {
 void write_counted(Writer *writer, Counter counter) {
     write_set(writer, counter.variable, write_binary(writer, OP_ADD, counter.index, integer(counter.step)));
     write_end(writer);
+}
+
+Counter write_stepping(Writer *writer, Inst *begin, Inst *end, int step) {
+    Counter counter = write_counting(writer, begin, end);
+    counter.step = step;
+    return counter;
+}
+
+Counter write_vectors(Writer *writer, Inst *count, int lanes) {
+    while (is_known(count) && lanes > 1 && lanes > count->constant.i) lanes /= 2;
+    return write_counting_on(writer, write_assigned(writer, integer(0), "i"), count, lanes);
+}
+
+Counter write_vectors_next(Writer *writer, Counter counter) {
+    write_counted(writer, counter);
+    bool is_done = counter.step == 1 || (is_known(counter.end) && counter.end->constant.i % counter.step == 0);
+    return is_done ? (Counter){0} : write_counting_on(writer, counter.variable, counter.end, 1);
 }
 
 Inst *write_call(Writer *writer, Routine *helper, Inst *const *arguments) {

@@ -43,6 +43,8 @@ void write_set(Writer *writer, Inst *variable, Inst *value);
 Inst *write_op(Writer *writer, Op op, FbType type, Inst *const *operands);
 Inst *write_unary(Writer *writer, Op op, Inst *operand);
 Inst *write_binary(Writer *writer, Op op, Inst *left, Inst *right);
+Inst *write_binary_with(Writer *writer, Op op, Inst *left, int64_t right);
+Inst *write_quotient_up(Writer *writer, Inst *count, Inst *divisor); // of a count that is not negative
 Inst *write_select(Writer *writer, Inst *condition, Inst *then, Inst *otherwise);
 Inst *write_convert(Writer *writer, Op op, FbType type, Inst *operand);           // OP_CONVERT or OP_BITCAST
 Inst *write_primitive(Writer *writer, Op op, FbType type, Inst *const *operands); // one that the kernel form has
@@ -65,19 +67,25 @@ Inst *write_if(Writer *writer, Inst *condition);
 Inst *write_loop(Writer *writer);
 void write_into(Writer *writer, Insts *block);
 void write_end(Writer *writer);
+void write_otherwise(Writer *writer); // opens the other block of the `if` that has just been closed
 void write_break(Writer *writer, Inst *loop);
 void write_break_if(Writer *writer, Inst *condition, Inst *loop);
 
 // A loop that runs while `step` more fit before `end`. Its variable keeps its value afterwards, for a loop that does
 // the rest.
 typedef struct {
-    Inst *loop, *variable, *index;
-    int64_t step;
+    Inst *loop, *variable, *index, *end;
+    int step;
 } Counter;
 
-Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int64_t step);
+Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int step);
 Counter write_counting(Writer *writer, Inst *begin, Inst *end);
+Counter write_stepping(Writer *writer, Inst *begin, Inst *end, int step); // even if the last step does not fit
 void write_counted(Writer *writer, Counter counter);
+
+// A loop over whole vectors, and after it one over the elements that are left. The next after that has no `loop`.
+Counter write_vectors(Writer *writer, Inst *count, int lanes);
+Counter write_vectors_next(Writer *writer, Counter counter);
 
 Inst *write_call(Writer *writer, Routine *helper, Inst *const *arguments);
 Inst *write_runtime(Writer *writer, Service service, Type result, Inst *const *arguments);

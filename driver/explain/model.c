@@ -107,10 +107,7 @@ static void link_count(Survey *survey, Item *input) {
 static void add_origin(Survey *survey, Node *node) {
     bool is_operation = is_order_sensitive(node);
     if (!is_operation && node->op != OP_WORKERS && node->op != OP_CLOCK && node->op != OP_ENTROPY) return;
-    const char *name = node->op == OP_GROUP_SIZE ? "reduce"
-                       : is_operation            ? reduction_name(node->compound->reduction)
-                                                 : op_info(node->op)->name;
-    Item *item = item_new(survey, is_operation ? ITEM_OPERATION : ITEM_READING, name, node->span);
+    Item *item = item_new(survey, is_operation ? ITEM_OPERATION : ITEM_READING, operation_name(node), node->span);
     PUSH(item->nodes, node);
     if (is_operation || node->op == OP_WORKERS) item->class = contribution(survey->analysis, node->id);
     if (is_operation) item->order = chosen_order(survey->analysis, node->id);

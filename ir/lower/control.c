@@ -115,6 +115,30 @@ static Nodes hand_over(Lowering *l, const Node *node) {
     return adopted;
 }
 
+// Where one arm only yields scalars that are known already, every lane starts with those, and needs no second branch.
+static bool lower_exception(Lowering *l, const Node *node, Inst *condition, const Join *joins) {
+    Writer *writer = l->writer;
+    Region *const *arms = node->compound->regions;
+    Nodes results = node->compound->results;
+    int side = arms[0]->nodes.count == 0;
+    bool is_plain = arms[!side]->nodes.count == 0;
+    for (int i = 0; i < results.count; i++) is_plain &= results.items[i]->rank == 0;
+    if (!is_plain) return false;
+
+    for (int i = 0; i < results.count; i++)
+        write_set(writer, joins[i].variable, inst_of(l, arms[!side]->results.items[i]));
+    Inst *mask = current_mask(l), *own = under_mask(l, side ? write_unary(writer, OP_NOT, condition) : condition);
+    Nodes work = arms[side]->nodes;
+    write_if(writer, write_any(writer, own))->is_rare =
+        work.count > 0 && LAST(work)->op == OP_CALL && LAST(work)->function->name[0] == '_';
+    l->lanes->mask = own;
+    lower_arm(l, arms[side], (Nodes){0}, joins, &(Arm){0});
+    l->lanes->mask = mask;
+    write_end(writer);
+    for (int i = 0; i < results.count; i++) join_define(l, joins[i], results.items[i], false);
+    return true;
+}
+
 void lower_if(Lowering *l, const Node *node) {
     Writer *writer = l->writer;
     Nodes results = node->compound->results, adopted = hand_over(l, node);
@@ -123,6 +147,7 @@ void lower_if(Lowering *l, const Node *node) {
 
     Inst *condition = inst_of(l, node->operands[0]), *mask = current_mask(l), *branch = NULL;
     bool is_masked = condition->type.lanes > 1;
+    if (is_masked && lower_exception(l, node, condition, joins)) return;
     Arm arms[2];
     for (int side = 0; side < 2; side++) {
         arms[side].mask = is_masked ? under_mask(l, side ? write_unary(writer, OP_NOT, condition) : condition) : mask;

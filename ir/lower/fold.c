@@ -6,32 +6,41 @@
 
 static bool wants_position(Reduction reduction) { return reduction == REDUCE_ARGMIN || reduction == REDUCE_ARGMAX; }
 
-Op combining_op(Reduction reduction) {
-    static const Op ops[] = {OP_ADD, OP_MUL, OP_MIN, OP_MAX, OP_MIN, OP_MAX};
-    return ops[reduction];
-}
-
-FbType fold_type(const Node *reduce) {
-    FbType type = last_region(reduce)->results.items[0]->type;
-    if (!wants_position(reduce->compound->reduction)) return type;
+FbType key_type(FbType type) {
     if (type == FB_BOOL) return FB_U8;
     if (type == FB_F32) return FB_I32;
     return type == FB_F64 ? FB_I64 : type;
 }
 
-Inst *fold_element(Lowering *l, const Node *reduce, Inst *element) {
-    Writer *writer = l->writer;
-    FbType key = fold_type(reduce);
-    if (key == element->type.element || !fb_is_float(element->type.element))
-        return write_convert(writer, OP_CONVERT, key, element);
+// Negative floats' bits run backwards. Doing this twice changes nothing.
+static Inst *mirror_negatives(Writer *writer, Inst *bits) {
+    Inst *magnitude = constant(number_type(bits->type.element, 1), scalar_highest(bits->type.element));
+    return write_select(writer, write_binary_with(writer, OP_LT, bits, 0),
+                        write_binary(writer, OP_XOR, bits, magnitude), bits);
+}
 
-    Type type = number_type(key, 1);
-    Inst *bits = write_convert(writer, OP_BITCAST, key, element);
-    Inst *is_negative = write_binary(writer, OP_LT, bits, constant(type, (Scalar){0}));
-    Inst *ordered = write_select(writer, is_negative,
-                                 write_binary(writer, OP_XOR, bits, constant(type, scalar_highest(key))), bits);
-    Scalar winner = reduce->compound->reduction == REDUCE_ARGMIN ? scalar_lowest(key) : scalar_highest(key);
-    return write_select(writer, write_binary(writer, OP_NE, element, element), constant(type, winner), ordered);
+Inst *key_of(Lowering *l, Inst *element, bool is_nan_lowest) {
+    Writer *writer = l->writer;
+    FbType key = key_type(element->type.element);
+    if (!fb_is_float(element->type.element)) return write_convert(writer, OP_CONVERT, key, element);
+    Inst *ordered = mirror_negatives(writer, write_convert(writer, OP_BITCAST, key, element));
+    Inst *end = constant(number_type(key, 1), is_nan_lowest ? scalar_lowest(key) : scalar_highest(key));
+    return write_select(writer, write_binary(writer, OP_NE, element, element), end, ordered);
+}
+
+Inst *element_of_key(Lowering *l, Inst *key, FbType type) {
+    return fb_is_float(type) ? write_convert(l->writer, OP_BITCAST, type, mirror_negatives(l->writer, key))
+                             : write_convert(l->writer, OP_CONVERT, type, key);
+}
+
+FbType fold_type(const Node *reduce) {
+    FbType type = last_region(reduce)->results.items[0]->type;
+    return wants_position(reduce->compound->reduction) ? key_type(type) : type;
+}
+
+Inst *fold_element(Lowering *l, const Node *reduce, Inst *element) {
+    Reduction reduction = reduce->compound->reduction;
+    return wants_position(reduction) ? key_of(l, element, reduction == REDUCE_ARGMIN) : element;
 }
 
 static Inst *beats(Writer *writer, Reduction reduction, Inst *challenger, Inst *holder) {

@@ -53,6 +53,11 @@ static void mark_control(Survey *survey, const Node *node) {
 }
 
 static void mark_node(Survey *survey, const Node *node) {
+    // Of the loops that are whole algorithms, only a scan can run side by side with others.
+    if (node->op == OP_SCAN)
+        survey->is_impossible |= is_varying(survey->lanes, node->operands[0]);
+    else
+        survey->is_impossible |= op_is_loop(node->op) && !is_plain_loop(node);
     if (!op_has_regions(node->op)) {
         bool is_check = node->op == OP_CHECK;
         mark(survey, node, any_varying(survey, node->operands + is_check, is_check ? 1 : node->operand_count));
@@ -198,5 +203,17 @@ Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
     else if (survey.has_long_misses || !survey.has_row_sums || size_of(l, level) > LARGE_BODY)
         return NULL;
     survey.lanes->count = choose_count(&survey);
+    return survey.lanes;
+}
+
+Lanes *lanes_of_function(Lowering *l, const Region *body, int count) {
+    Survey survey = {.l = l, .lanes = NEW(Lanes)};
+    survey.lanes->count = count;
+    for (int i = 0; i < body->params.count; i++) mark(&survey, body->params.items[i], true);
+    while (survey.has_changed) {
+        survey.has_changed = false;
+        mark_region(&survey, body);
+    }
+    REQUIRE(!survey.is_impossible);
     return survey.lanes;
 }

@@ -23,18 +23,12 @@ Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut)
     return write_select(host, is_plenty, rounded, length);
 }
 
-Inst *task_count(Lowering *l, Inst *count, Inst *task_length) {
-    Writer *host = l->host;
-    Inst *last = write_binary(host, OP_QUOT, write_binary(host, OP_SUB, count, integer(1)), task_length);
-    return write_select(host, write_binary(host, OP_LT, integer(0), count),
-                        write_binary(host, OP_ADD, last, integer(1)), integer(0));
-}
-
 void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length) {
     LoopNote *note = lowered(l, nest)->note;
     note->fate = LOOP_KERNEL;
     const char *purpose = format("%s%s%s, line %d", note->what, note->label ? " for " : "",
                                  note->label ? note->label : "", span_position(nest->span).line);
+    l->launch.level = op_is_nest(nest->op) ? nest->compound->regions[0] : NULL;
     l->launch.count = count;
     l->launch.task_length = task_length;
     l->launch.scratch = (Insts){0};
@@ -56,6 +50,30 @@ void end_kernel(Lowering *l) {
     l->writer = l->host;
     l->is_host = true;
     for (int i = 0; i < l->launch.scratch.count; i++) release(l, l->launch.scratch.items[i]);
+}
+
+bool can_launch(const Lowering *l, const Node *node) {
+    return l->is_host && (op_is_bulk(node->op) || fits_kernel(node));
+}
+
+Inst *step_task_length(Lowering *l, const Node *node, Inst *count, Inst *cost, int cut) {
+    if (!can_launch(l, node)) return write_binary_with(l->writer, OP_MAX, count, 1);
+    lowered(l, node)->note->is_threaded = true;
+    return write_runtime(l->host, SERVICE_TASK_LENGTH, count->type, (Inst *[]){count, cost, integer(cut)});
+}
+
+Inst *step_task_count(Lowering *l, const Node *node, Inst *count, Inst *task_length) {
+    return can_launch(l, node) ? write_quotient_up(l->host, count, task_length) : integer(1);
+}
+
+Task begin_task(Lowering *l, const Node *node, Inst *count, Inst *task_length) {
+    if (!can_launch(l, node)) return (Task){integer(0), count, integer(0), false};
+    begin_kernel(l, node, count, task_length);
+    return (Task){kernel_parameter(l, KERNEL_BEGIN), kernel_parameter(l, KERNEL_END), task_number(l), true};
+}
+
+void end_task(Lowering *l, Task task) {
+    if (task.is_launched) end_kernel(l);
 }
 
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {

@@ -36,6 +36,7 @@ typedef struct {
     int size;            // of a compound, once counted
     LoopNote *note;      // of a loop, once it has been lowered
     bool is_output;
+    bool is_skipped; // in a pass that needs only some of a level
 } Lowered;
 
 enum {
@@ -63,6 +64,7 @@ typedef struct {
     const Region *region; // being lowered
     Lanes *lanes;         // or NULL
     struct {
+        const Region *level; // the first of its nest, or NULL
         Inst *count, *task_length;
         Insts scratch; // the buffers that it needs
     } launch;          // of the kernel being written
@@ -72,6 +74,7 @@ typedef struct {
 static inline Lowered *lowered(const Lowering *l, const Node *node) { return &l->nodes[node->id]; }
 static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->count : 1; }
 static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
+static inline Inst *real(FbType type, double value) { return constant(number_type(type, 1), (Scalar){.f = value}); }
 static inline Lane uniform(Inst *value) { return (Lane){value, NULL}; }
 
 // scalars.c
@@ -105,6 +108,10 @@ Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed);
 Storage new_storage(Lowering *l, const Node *array);
 void release(Lowering *l, Inst *buffer);
 
+// Elements that `blamed` needs while it runs. `count` is host code, so in a kernel it is made of room_for() lengths.
+Storage new_temporary(Lowering *l, FbType type, Inst *count, const Node *blamed);
+void release_temporary(Lowering *l, Storage storage);
+
 // The two halves of new_storage in a kernel. Want of room is a failure only where the array is really made.
 Storage new_place(Lowering *l, const Node *array);
 void expect_room(Lowering *l, Storage place, const Node *array);
@@ -112,6 +119,29 @@ void expect_room(Lowering *l, Storage place, const Node *array);
 // The array's storage, to keep: its own if this is its last use, or else a new reference or a copy.
 Storage take(Lowering *l, const Node *array);
 Storage make_unique(Lowering *l, Storage storage, const Node *array);
+
+// room.c
+
+// Whether the host can work out, before the nest that starts at `level`, the most that a length inside it can be.
+bool has_bound(const Node *length, const Region *level);
+
+// That bound for the kernel being written, as host code; in host code, the length itself. It is never negative.
+Inst *room_for(Lowering *l, const Node *length);
+Inst *room_for_all(Lowering *l, Node *const *lengths, int count, int64_t factor); // their product, or -1 if too large
+
+// helpers.c
+
+// A routine that is written once for each name. If `routine` is set it exists already; otherwise code goes into it
+// until end_helper.
+typedef struct {
+    Routine *routine;
+    const char *name;
+    Lowering caller;
+} Helper;
+
+Helper begin_helper(Lowering *l, const char *name, const char *note);
+Routine *end_helper(Lowering *l, const Helper *helper);
+void lower_call(Lowering *l, const Node *node);
 
 // regions.c
 
@@ -144,6 +174,7 @@ void lower_loop(Lowering *l, const Node *node);
 int size_of(Lowering *l, const Region *region); // with the levels inside it, and as unrolled
 int level_number(const Region *level);
 bool is_unrolled(Lowering *l, const Region *loop);
+bool is_plain_loop(const Node *node); // all of whose code comes from its regions
 bool fits_kernel(const Node *nest);
 bool is_tiny(Lowering *l, const Node *nest);
 int collapsible_from(const Node *nest); // the first of the trailing levels that can be one loop
@@ -153,6 +184,7 @@ Inst *cost_of(Lowering *l, const Region *level);
 
 // What varies if `level` is vectorised, or NULL if it cannot be, or a loop inside it would do better.
 Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed);
+Lanes *lanes_of_function(Lowering *l, const Region *body, int count); // in which every parameter varies
 bool varies(const Lowering *l, const Node *node);
 int natural_lanes(const Lowering *l, FbType type);
 
@@ -181,24 +213,52 @@ void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end); 
 // Visits one vector of the positions of a traversal that has one loop and cannot fail.
 void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int count);
 
+// Traverses a nest of one level for its last result alone.
+void traverse_for_last(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end);
+
+// For a sink that takes one element after another: calls `take` with each lane of the two values, in a loop.
+typedef void LaneTaker(Lowering *l, Inst *first, Inst *second, const void *state);
+void take_lanes(Lowering *l, Inst *first, Inst *second, LaneTaker *taker, const void *state);
+
+// The plan for such a sink, which leaves out the lanes where there is too little work for them to pay.
+Traversal plan_sequence(Lowering *l, const Node *nest, Sink *sink, void *state);
+
 // launch.c
 
 // The range is dealt out in tasks of `task_length`.
 Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut);
-Inst *task_count(Lowering *l, Inst *count, Inst *task_length);
+
 void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length);
 Inst *task_number(Lowering *l);
 Inst *kernel_parameter(const Lowering *l, int which);
 void end_kernel(Lowering *l);
 
+// A step of an operation that is a kernel in host code, and elsewhere a single task in place.
+typedef struct {
+    Inst *begin, *end, *number;
+    bool is_launched;
+} Task;
+
+bool can_launch(const Lowering *l, const Node *node);
+Inst *step_task_length(Lowering *l, const Node *node, Inst *count, Inst *cost, int cut);
+Inst *step_task_count(Lowering *l, const Node *node, Inst *count, Inst *task_length); // a known 1 unless it can launch
+Task begin_task(Lowering *l, const Node *node, Inst *count, Inst *task_length);
+void end_task(Lowering *l, Task task);
+
 // Runs a traversal that only writes: as a kernel if it is in host code and can be one, and otherwise here.
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel);
 
-// generate.c, reduce.c
+// generate.c, reduce.c, and a file for each of the others
 
 void lower_generate(Lowering *l, const Node *node);
 void lower_scatter(Lowering *l, const Node *node);
 void lower_reduce(Lowering *l, const Node *node);
+void lower_true_sum(Lowering *l, const Node *node);
+void lower_filter(Lowering *l, const Node *node);
+void lower_group(Lowering *l, const Node *node);
+void lower_scan(Lowering *l, const Node *node);
+void lower_sort(Lowering *l, const Node *node);
+void lower_matmul(Lowering *l, const Node *node);
 
 // tree.c
 
@@ -225,6 +285,12 @@ enum { MAX_STREAMS = 8 };
 void tree_add_streams(Lowering *l, const Tree *tree, Inst *const *runs);
 Inst *tree_end_streams(Lowering *l, const Tree *tree);
 
+// The reduction of `count` stored elements.
+Inst *tree_of_elements(Lowering *l, Reduction reduction, Inst *elements, Inst *count);
+
+// Sums `count` stored rows of `width` floats, in place, leaving the total in the first.
+void tree_sum_rows(Lowering *l, Inst *rows, Inst *count, Inst *width);
+
 // fold.c
 
 // A reduction in progress, in any order.
@@ -238,7 +304,11 @@ typedef struct {
     Inst *total, *position;
 } Folded;
 
-Op combining_op(Reduction reduction);
+// Integers that sort as the language orders the elements, with NaN at one end. Only a float's differs from itself.
+FbType key_type(FbType type);
+Inst *key_of(Lowering *l, Inst *element, bool is_nan_lowest);
+Inst *element_of_key(Lowering *l, Inst *key, FbType type);
+
 FbType fold_type(const Node *reduce);
 Inst *fold_element(Lowering *l, const Node *reduce, Inst *element); // as fold_type()
 Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position);

@@ -42,8 +42,14 @@ int size_of(Lowering *l, const Region *region) {
     return size < MAX_SIZE ? (int)size : MAX_SIZE;
 }
 
+bool is_plain_loop(const Node *node) {
+    if (node->op == OP_REDUCE) return !rounds_once(node->compound->reduction);
+    return op_has_regions(node->op) && node->op != OP_FILTER && node->op != OP_GROUP;
+}
+
 static void note_loop(Node *node, void *context) {
-    for (int r = 0; op_has_regions(node->op) && node->op != OP_IF && r < node->compound->region_count; r++) {
+    *(bool *)context |= op_is_loop(node->op) && !is_plain_loop(node);
+    for (int r = 0; op_is_loop(node->op) && r < node->compound->region_count; r++) {
         const Node *bound = node->compound->regions[r]->bound;
         if (!bound || !is_constant(bound) || bound->constant.u > MAX_UNROLLED_EXTENT) *(bool *)context = true;
     }
@@ -51,13 +57,13 @@ static void note_loop(Node *node, void *context) {
 
 // A loop around other loops gains nothing from being unrolled.
 bool is_unrolled(Lowering *l, const Region *loop) {
-    if (loop->kind != REGION_LEVEL && loop->kind != REGION_FOR) return false;
-    bool has_loops = false;
-    for (const Region *level = loop; level && !has_loops; level = next_level(level)) {
+    if ((loop->kind != REGION_LEVEL && loop->kind != REGION_FOR) || !is_plain_loop(loop->owner)) return false;
+    bool has_long_loops = false;
+    for (const Region *level = loop; level && !has_long_loops; level = next_level(level)) {
         if (!is_constant(level->bound) || level->bound->constant.u > MAX_UNROLLED_EXTENT) return false;
-        each_node(level, note_loop, &has_loops);
+        each_node(level, note_loop, &has_long_loops);
     }
-    return !has_loops && size_of(l, loop) * loop->bound->constant.i <= MAX_UNROLLED_SIZE;
+    return !has_long_loops && size_of(l, loop) * loop->bound->constant.i <= MAX_UNROLLED_SIZE;
 }
 
 typedef struct {
@@ -69,11 +75,15 @@ static void note_array(Arrays *arrays, const Node *node) {
     if (node->rank == 0 || is_table(node)) return;
     arrays->has_arrays = true;
     for (int axis = 0; axis < node->rank; axis++)
-        arrays->has_unknown_size |= !is_outside(node->shape[axis], arrays->first_level);
+        arrays->has_unknown_size |= !has_bound(node->shape[axis], arrays->first_level);
 }
 
 static void note_arrays(Node *node, void *context) {
-    note_array(context, node);
+    Arrays *arrays = context;
+    note_array(arrays, node);
+    // These need temporaries of that length.
+    if (counts_keys(node) || op_is_bulk(node->op))
+        arrays->has_unknown_size |= !has_bound(node->operands[0], arrays->first_level);
     if (!op_has_regions(node->op)) return;
     Nodes results = node->compound->results, params = last_region(node)->params;
     for (int i = 0; i < results.count; i++) note_array(context, results.items[i]);
@@ -91,20 +101,14 @@ bool fits_kernel(const Node *nest) {
            !arrays_inside(nest).has_unknown_size;
 }
 
-static void note_any_loop(Node *node, void *has_loops) {
-    *(bool *)has_loops |= op_has_regions(node->op) && node->op != OP_IF;
-}
-
 bool is_tiny(Lowering *l, const Node *nest) {
     int64_t work = size_of(l, last_region(nest));
-    bool has_loops = false;
     for (int r = 0; r < nest->compound->region_count; r++) {
         const Node *extent = nest->operands[r];
-        if (extent->high > TINY_WORK || work > TINY_WORK) return false;
+        if (extent->high > TINY_WORK || work > TINY_WORK || has_loops(nest->compound->regions[r])) return false;
         work *= extent->high;
-        each_node(nest->compound->regions[r], note_any_loop, &has_loops);
     }
-    return work <= TINY_WORK && !has_loops && !arrays_inside(nest).has_arrays;
+    return work <= TINY_WORK && !arrays_inside(nest).has_arrays;
 }
 
 typedef struct {
@@ -162,13 +166,24 @@ static Inst *capped(Lowering *l, Inst *cost) { return write_binary(l->writer, OP
 
 static Inst *cost_within(Lowering *l, const Region *region, const Region *first_level);
 
+// `count` is NULL for a `while`.
+static Inst *times(Lowering *l, Inst *cost, const Node *count, const Region *first_level) {
+    bool is_known = count && is_outside(count, first_level);
+    Inst *factor =
+        is_known ? capped(l, write_binary(l->writer, OP_MAX, inst_of(l, count), integer(1))) : integer(ASSUMED_EXTENT);
+    return capped(l, write_binary(l->writer, OP_MUL, cost, factor));
+}
+
 static Inst *repeated_cost(Lowering *l, const Region *region, const Region *first_level) {
     Inst *cost = cost_within(l, region, first_level);
-    if (!is_loop_region(region)) return cost;
-    bool is_known = region->bound && is_outside(region->bound, first_level);
-    Inst *times = is_known ? capped(l, write_binary(l->writer, OP_MAX, inst_of(l, region->bound), integer(1)))
-                           : integer(ASSUMED_EXTENT);
-    return capped(l, write_binary(l->writer, OP_MUL, cost, times));
+    return is_loop_region(region) ? times(l, cost, region->bound, first_level) : cost;
+}
+
+static Inst *bulk_cost(Lowering *l, const Node *node, const Region *first_level) {
+    Inst *cost = times(l, integer(own_cost(node)), node->operands[0], first_level);
+    for (int axis = 0; node->op == OP_MATMUL && axis < node->rank; axis++)
+        cost = times(l, cost, node->shape[axis], first_level);
+    return cost;
 }
 
 static Inst *cost_within(Lowering *l, const Region *region, const Region *first_level) {
@@ -176,7 +191,8 @@ static Inst *cost_within(Lowering *l, const Region *region, const Region *first_
     Inst *inner = next_level(region) ? repeated_cost(l, next_level(region), first_level) : integer(0);
     for (int i = 0; i < region->nodes.count; i++) {
         const Node *node = region->nodes.items[i];
-        own += op_info(node->op)->cost;
+        own += own_cost(node);
+        if (op_is_bulk(node->op)) inner = write_binary(l->writer, OP_ADD, inner, bulk_cost(l, node, first_level));
         for (int r = 0; op_has_regions(node->op) && r < (node->op == OP_IF ? 2 : 1); r++)
             inner = write_binary(l->writer, OP_ADD, inner, repeated_cost(l, node->compound->regions[r], first_level));
     }

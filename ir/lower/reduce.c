@@ -84,7 +84,7 @@ static Folded reduce_unrolled(Lowering *l, const Node *node) {
 
 static bool is_straight(const Region *region) {
     for (int i = 0; i < region->nodes.count; i++)
-        if (op_has_regions(region->nodes.items[i]->op) || region->nodes.items[i]->rank > 0) return false;
+        if (op_has_compound(region->nodes.items[i]->op) || region->nodes.items[i]->rank > 0) return false;
     return true;
 }
 
@@ -146,7 +146,7 @@ static Folded reduce_streams(Lowering *l, Traversal traversal, Inst *begin, Inst
     const Node *node = traversal.nest;
     Reduction reduction = node->compound->reduction;
     int streams = natural_lanes(l, node->type), run_length = streams * (streams < 4 ? 4 : VECTORS_A_STEP / streams);
-    int64_t stream_length = STREAM_BYTES / fb_type_size(node->type);
+    int stream_length = STREAM_BYTES / fb_type_size(node->type);
 
     Tree blocks = tree_begin(l, reduction, node->type, 1, false);
     Counter block = write_counting_on(writer, write_assigned(writer, begin, "block"), end, streams * stream_length);
@@ -158,7 +158,8 @@ static Folded reduce_streams(Lowering *l, Traversal traversal, Inst *begin, Inst
         Traversal run = traversal;
         run.sink = note_run;
         run.state = (void *)&runs[stream];
-        traverse_lanes(l, &run, write_binary(writer, OP_ADD, first, integer(stream * stream_length)), run_length);
+        traverse_lanes(l, &run, write_binary(writer, OP_ADD, first, integer((int64_t)stream * stream_length)),
+                       run_length);
     }
     tree_add_streams(l, &across, runs);
     write_counted(writer, step);
@@ -189,7 +190,7 @@ static Folded reduce_in_tasks(Lowering *l, const Traversal *traversal, Inst *cou
         [ORDER_ANY] = FB_CUT_ANYWHERE, [ORDER_FREE] = FB_CUT_SHARES, [ORDER_TREE] = FB_CUT_SUBTREES};
     Inst *length = order == ORDER_SERIAL ? write_binary(host, OP_MAX, count, integer(1))
                                          : task_length(l, traversal, count, (int)cuts[order]);
-    Inst *tasks = task_count(l, count, length);
+    Inst *tasks = write_quotient_up(host, count, length);
     Storage totals = new_buffer(l, fold_type(node), tasks, node), positions = {0};
     if (node->compound->reduction >= REDUCE_ARGMIN) positions = new_buffer(l, FB_I64, tasks, node);
 
@@ -226,8 +227,7 @@ static Folded reduce_in_stages(Lowering *l, const Node *node, Inst *count) {
     Traversal traversal = plan_traversal(l, node, true, stage_element, &stage);
     Fold fold = fold_begin(l, node, 1, integer(0));
 
-    Counter stages = write_counting(host, integer(0), count);
-    stages.step = STAGE_LENGTH;
+    Counter stages = write_stepping(host, integer(0), count, STAGE_LENGTH);
     stage.start = stages.index;
     Inst *size = write_binary(host, OP_MIN, write_binary(host, OP_SUB, count, stage.start), integer(STAGE_LENGTH));
     Inst *length = task_length(l, &traversal, size, FB_CUT_ANYWHERE);

@@ -100,7 +100,8 @@ static void lower_index(Lowering *l, const Node *node) {
 static void note_loop(Lowering *l, const Node *loop) {
     LoopNote **note = &lowered(l, loop)->note;
     if (!*note) {
-        LoopFate fate = is_unrolled(l, loop->compound->regions[0]) ? LOOP_UNROLLED : LOOP_INNER;
+        LoopFate fate =
+            op_has_regions(loop->op) && is_unrolled(l, loop->compound->regions[0]) ? LOOP_UNROLLED : LOOP_INNER;
         bool stays_a_loop = fate == LOOP_INNER || !op_is_nest(loop->op) || !fits_kernel(loop) || !is_tiny(l, loop);
         *note = loop_note_new(loop, l->is_host && stays_a_loop ? LOOP_HOST : fate);
         PUSH(l->unit->notes, *note);
@@ -109,7 +110,7 @@ static void note_loop(Lowering *l, const Node *loop) {
 }
 
 static void lower_node(Lowering *l, const Node *node) {
-    if (op_has_regions(node->op) && node->op != OP_IF) note_loop(l, node);
+    if (op_is_loop(node->op)) note_loop(l, node);
     switch (node->op) {
     case OP_INPUT: lower_input(l, node); break;
     case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;
@@ -122,7 +123,14 @@ static void lower_node(Lowering *l, const Node *node) {
     case OP_INDEX: lower_index(l, node); break;
     case OP_STORE: lower_store(l, node); break;
     case OP_GENERATE: lower_generate(l, node); break;
-    case OP_REDUCE: lower_reduce(l, node); break;
+    case OP_REDUCE: (rounds_once(node->compound->reduction) ? lower_true_sum : lower_reduce)(l, node); break;
+    case OP_FILTER: lower_filter(l, node); break;
+    case OP_GROUP: lower_group(l, node); break;
+    case OP_SCAN: lower_scan(l, node); break;
+    case OP_SORT:
+    case OP_ARGSORT: lower_sort(l, node); break;
+    case OP_MATMUL: lower_matmul(l, node); break;
+    case OP_CALL: lower_call(l, node); break;
     case OP_SCATTER: lower_scatter(l, node); break;
     case OP_IF: lower_if(l, node); break;
     case OP_FOR:
@@ -140,6 +148,7 @@ void lower_region(Lowering *l, const Region *region, Nodes adopted) {
 
     for (int i = 0; i < region->nodes.count; i++) {
         const Node *node = region->nodes.items[i];
+        if (lowered(l, node)->is_skipped) continue;
         lower_node(l, node);
         l->region = region;
         if (arrays.count == 0) continue;

@@ -38,14 +38,11 @@ Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed) {
 
 void release(Lowering *l, Inst *buffer) { write_runtime(l->writer, SERVICE_BUFFER_RELEASE, void_type(), &buffer); }
 
-// There are as many parts as tasks that run at once. A length may be negative, since its check is inside the kernel.
-static Storage new_scratch(Lowering *l, const Node *array, int lanes) {
+// There are as many parts as tasks that run at once.
+static Storage new_scratch(Lowering *l, FbType type, Inst *elements, int lanes) {
     Writer *kernel = l->writer, *host = l->writer = l->host;
-    int size = fb_type_size(array->type);
-    Inst *factors[FB_MAX_RANK + 1] = {integer(lanes)};
-    for (int axis = 0; axis < array->rank; axis++)
-        factors[1 + axis] = write_binary(host, OP_MAX, inst_of(l, array->shape[axis]), integer(0));
-    Inst *count = write_convert(host, OP_CONVERT, FB_U64, checked_product(l, factors, 1 + array->rank));
+    int size = fb_type_size(type);
+    Inst *count = write_convert(host, OP_CONVERT, FB_U64, elements);
     Inst *most =
         constant(count->type, (Scalar){.u = (lanes > 1 ? MAX_LANE_SCRATCH_BYTES : INT64_MAX / 2) / (uint64_t)size});
 
@@ -53,11 +50,11 @@ static Storage new_scratch(Lowering *l, const Node *array, int lanes) {
     Inst *stride =
         write_binary(host, OP_ADD, write_convert(host, OP_CONVERT, FB_I64, count), integer(CACHE_LINE / size));
     Inst *workers = write_runtime(host, SERVICE_WORKERS, stride->type, NULL),
-         *tasks = task_count(l, l->launch.count, l->launch.task_length);
+         *tasks = write_quotient_up(host, l->launch.count, l->launch.task_length);
     Inst *total = checked_product(l, (Inst *[]){stride, write_binary(host, OP_MIN, workers, tasks)}, 2);
     total = write_select(host, write_binary(host, OP_LE, count, most), total, integer(-1));
     Inst *buffer = write_runtime(host, SERVICE_BUFFER_TRY, buffer_type(), (Inst *[]){total, integer(size)});
-    Storage storage = {.pointer = storage_of_buffer(l, buffer, array->type).pointer, .lanes = lanes, .is_unique = true};
+    Storage storage = {.pointer = storage_of_buffer(l, buffer, type).pointer, .lanes = lanes, .is_unique = true};
     storage.has_room =
         write_binary(host, OP_LT, integer(0), write_runtime(host, SERVICE_BUFFER_BYTES, stride->type, &buffer));
     Inst *goes_by_task = write_binary(host, OP_LT, tasks, workers);
@@ -85,7 +82,7 @@ static int64_t local_length(const Node *array, int lanes) {
 Storage new_place(Lowering *l, const Node *array) {
     int lanes = lane_count(l);
     int64_t length = local_length(array, lanes);
-    if (length < 0) return new_scratch(l, array, lanes);
+    if (length < 0) return new_scratch(l, array->type, room_for_all(l, array->shape, array->rank, lanes), lanes);
     return (Storage){
         .pointer = write_local(l->writer, array->type, (int)length, array->label), .lanes = lanes, .is_unique = true};
 }
@@ -107,6 +104,20 @@ Storage new_storage(Lowering *l, const Node *array) {
     Inst *lengths[FB_MAX_RANK];
     for (int axis = 0; axis < array->rank; axis++) lengths[axis] = inst_of(l, array->shape[axis]);
     return new_buffer(l, array->type, checked_product(l, lengths, array->rank), array);
+}
+
+Storage new_temporary(Lowering *l, FbType type, Inst *count, const Node *blamed) {
+    REQUIRE(!l->lanes);
+    if (l->is_host) return new_buffer(l, type, count, blamed);
+    if (is_known(count) && count->constant.u <= (uint64_t)(MAX_LOCAL_BYTES / fb_type_size(type)))
+        return (Storage){.pointer = write_local(l->writer, type, (int)count->constant.i, NULL), .lanes = 1};
+    Storage place = new_scratch(l, type, count, 1);
+    expect_room(l, place, blamed);
+    return place;
+}
+
+void release_temporary(Lowering *l, Storage storage) {
+    if (storage.buffer) release(l, storage.buffer);
 }
 
 Storage take(Lowering *l, const Node *array) {

@@ -4,12 +4,12 @@
 // leave their loop, and the scalar loop meets it again, at its lowest index.
 #include "ir/lower/lowering.h"
 
-enum { LIGHT_PREFIX = 24 };
+enum { LIGHT_PREFIX = 24, MIN_SEQUENCE_LANES_COST = 12 };
 
 static bool is_light(const Region *level) {
     bool is_straight = level->nodes.count <= LIGHT_PREFIX && !level->effects;
     for (int i = 0; is_straight && i < level->nodes.count; i++)
-        is_straight = !op_has_regions(level->nodes.items[i]->op) && level->nodes.items[i]->rank == 0;
+        is_straight = !op_has_compound(level->nodes.items[i]->op) && level->nodes.items[i]->rank == 0;
     return is_straight;
 }
 
@@ -138,4 +138,50 @@ void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int co
     l->lanes = &lanes;
     run_body(l, traversal, 0, (Lane){first, integer(1)}, (Range){NULL, NULL}, uniform(integer(0)));
     l->lanes = NULL;
+}
+
+static void unskip(Node *input, void *l) {
+    Lowered *state = lowered(l, producer_of(input));
+    if (!state->is_skipped) return;
+    state->is_skipped = false;
+    each_input(producer_of(input), unskip, l);
+}
+
+// Host code skips nothing, since it must release each array that the level owns.
+void traverse_for_last(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end) {
+    const Region *level = last_region(traversal->nest);
+    for (int i = 0; i < level->nodes.count; i++) lowered(l, level->nodes.items[i])->is_skipped = !l->is_host;
+    unskip(LAST(level->results), l);
+    traverse(l, traversal, begin, end);
+    for (int i = 0; i < level->nodes.count; i++) lowered(l, level->nodes.items[i])->is_skipped = false;
+}
+
+void take_lanes(Lowering *l, Inst *first, Inst *second, LaneTaker *taker, const void *state) {
+    Writer *writer = l->writer;
+    Lanes *lanes = l->lanes;
+    if (!lanes) {
+        taker(l, first, second, state);
+        return;
+    }
+    Inst *values[] = {first, second}, *spilled[2];
+    for (int i = 0; i < 2; i++) {
+        spilled[i] = write_local(writer, values[i]->type.element, lanes->count, "lanes");
+        write_store(writer, spilled[i], integer(0), write_widened(writer, values[i], lanes->count), NULL);
+    }
+    l->lanes = NULL;
+    Counter lane = write_counting(writer, integer(0), integer(lanes->count));
+    for (int i = 0; i < 2; i++) values[i] = write_load(writer, spilled[i], lane.index, 1, NULL);
+    taker(l, values[0], values[1], state);
+    write_counted(writer, lane);
+    l->lanes = lanes;
+}
+
+static void add_cost(Node *node, void *cost) { *(int64_t *)cost += own_cost(node); }
+
+Traversal plan_sequence(Lowering *l, const Node *nest, Sink *sink, void *state) {
+    Traversal traversal = plan_traversal(l, nest, true, sink, state);
+    int64_t cost = 0;
+    each_node(last_region(nest), add_cost, &cost);
+    if (cost < MIN_SEQUENCE_LANES_COST) traversal.lanes[0] = NULL;
+    return traversal;
 }

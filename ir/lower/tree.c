@@ -8,8 +8,6 @@
 // can. A cheap producer does that step itself, in registers, and the tile then holds the totals of short subtrees.
 #include "ir/lower/lowering.h"
 
-#include <string.h>
-
 enum {
     TILE = 256,
     LANE_TILE = 8, // for reductions side by side, where each element is a vector
@@ -144,9 +142,11 @@ static Inst *reduce_lane_tile(Writer *writer, const Tree *tree, Inst *tile, Inst
 // step(tile, count, stack, tiles, is_last) reduces the tile and joins it to the subtrees on its left: those of its own
 // size and up, as far as the first gap, or all of them if it is the last. It stores the total in the stack, at the gap
 // or at the bottom.
-static Routine *write_step(const Lowering *l, const Tree *tree, const char *name) {
-    Writer *writer =
-        writer_new(l->unit, ROUTINE_HELPER, name, "reduces a tile in the tree order, onto a stack of subtrees");
+static Routine *step_routine(Lowering *l, const Tree *tree) {
+    const char *name = format("tree_%s_%sx%d", reduction_name(tree->reduction), fb_type_name(tree->type), tree->lanes);
+    Helper helper = begin_helper(l, name, "reduces a tile in the tree order, onto a stack of subtrees");
+    if (helper.routine) return helper.routine;
+    Writer *writer = l->writer;
     Type pointer = pointer_type(tree->type), number = number_type(FB_I64, 1);
     Inst *tile = write_parameter(writer, pointer, "tile"), *count = write_parameter(writer, number, "count");
     Inst *stack = write_parameter(writer, pointer, "stack"), *tiles = write_parameter(writer, number, "tiles");
@@ -170,15 +170,13 @@ static Routine *write_step(const Lowering *l, const Tree *tree, const char *name
     Inst *slot = write_select(writer, is_last, integer(0), write_get(writer, height.variable));
     write_store(writer, stack, write_binary(writer, OP_MUL, slot, integer(tree->lanes)), write_get(writer, total),
                 NULL);
-    return writer_finish(writer);
+    return end_helper(l, &helper);
 }
 
 static void step(Lowering *l, const Tree *tree, Inst *tile, Inst *count, Inst *stack, Inst *tiles, bool is_last) {
-    const char *name = format("tree_%s_%sx%d", reduction_name(tree->reduction), fb_type_name(tree->type), tree->lanes);
-    name = intern(name, strlen(name));
-    if (!map_get(&l->helpers, name)) map_put(&l->helpers, name, write_step(l, tree, name));
+
     Inst *flag = constant(number_type(FB_BOOL, 1), (Scalar){.i = is_last});
-    write_call(l->writer, map_get(&l->helpers, name), (Inst *[]){tile, count, stack, tiles, flag});
+    write_call(l->writer, step_routine(l, tree), (Inst *[]){tile, count, stack, tiles, flag});
 }
 
 static int tile_length(const Tree *tree) { return tree->lanes == 1 ? TILE : LANE_TILE; }

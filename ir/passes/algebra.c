@@ -50,6 +50,8 @@ Node *fold_scalar(Builder *builder, Op op, FbType type, Node *const *operands) {
         folded = fold_select(builder, operands[0], operands[1], operands[2]);
     else if (type == FB_BOOL && (op == OP_AND || op == OP_OR))
         folded = fold_logic(op, operands[0], operands[1]);
+    else if (op == OP_LT && operands[0]->type == FB_I64 && operands[0]->low >= operands[1]->high)
+        folded = build_bool(builder, false);
     else if (type == FB_I64 && op_info(op)->arity == 2)
         folded = fold_index(builder, op, operands[0], operands[1]);
     return folded ? folded : build_scalar(builder, op, type, operands);

@@ -35,35 +35,32 @@ static Node *runs(Builder *builder, const Region *loop) {
     return build_binary(builder, OP_LT, build_integer(builder, 0), loop->bound);
 }
 
-static void note_loop(Node *node, void *has_loops) {
-    *(bool *)has_loops |= op_has_regions(node->op) && node->op != OP_IF;
-}
-
 // Whether a nest may be run for nothing.
 static bool is_harmless(const Hoist *hoist, const Node *nest) {
     int64_t size = 1;
-    bool is_costly = false;
+    bool is_costly = nest->op != OP_GENERATE && nest->op != OP_REDUCE;
     for (int level = 0; level < nest->operand_count && !is_costly; level++) {
         is_costly = nest->operands[level]->low < 0 || nest->operands[level]->high > SMALL_NEST ||
                     (size *= nest->operands[level]->high) > SMALL_NEST;
-        each_node(nest->compound->regions[level], note_loop, &is_costly);
+        is_costly |= has_loops(nest->compound->regions[level]);
     }
     Nodes captures = nest->compound->captures;
     for (int i = 0; i < captures.count; i++) is_costly |= hoist->filled_at[captures.items[i]->id] > 0;
     return !is_costly;
 }
 
-// Copies a nest so that it has no elements unless `is_needed`.
+// Copies a nest, or a bulk operation, so that it has no elements unless `is_needed`.
 static void copy_guarded(Hoist *hoist, const Node *nest, Node *is_needed, int depth) {
     Rewriter *rewriter = hoist->rewriter;
     Builder *builder = rewriter->builder;
-    Node guarded = *nest, extent = {.op = OP_PARAM, .id = rewriter->from->node_count}, *extents[FB_MAX_RANK];
+    Node guarded = *nest, extent = {.op = OP_PARAM, .id = rewriter->from->node_count}, *extents[FB_MAX_RANK + 1];
     Node *choice[] = {is_needed, copy_of(rewriter, nest->operands[0]), build_integer(builder, 0)};
     Node *length = fold_scalar(builder, OP_SELECT, FB_I64, choice);
     set_copy(rewriter, &extent, length);
     for (int level = 0; level < nest->operand_count; level++) extents[level] = level ? nest->operands[level] : &extent;
     guarded.operands = extents;
     copy_node(rewriter, &guarded);
+    if (nest->rank > 0) hoist->filled_at[nest->id] = depth;
 
     Nodes results = nest->compound->results;
     for (int i = 0; i < results.count; i++) {
@@ -79,15 +76,14 @@ static bool hoist_work(Hoist *hoist, Node *node) {
     int depth = depth_needed(hoist, node);
     if (node->op == OP_INDEX && hoist->filled_at[node->operands[0]->id] > depth)
         depth = hoist->filled_at[node->operands[0]->id];
-    bool needs_guard = op_is_nest(node->op) && builder->region->depth > depth && !is_harmless(hoist, node);
+    bool needs_guard = op_is_loop(node->op) && builder->region->depth > depth && !is_harmless(hoist, node);
 
     Region *inside = builder->region;
     Node *is_needed = build_bool(builder, true);
     while (is_counted(builder->region) && builder->region->depth > depth) {
         const Region *loop = builder->region;
         // An array whose length varies inside a nest would keep that nest from being a kernel.
-        if (needs_guard && node->op == OP_GENERATE && loop->bound->low <= 0 && is_inside_nest(loop->bound->region))
-            break;
+        if (needs_guard && node->op != OP_REDUCE && loop->bound->low <= 0 && is_inside_nest(loop->bound->region)) break;
         region_leave(builder);
         if (needs_guard) is_needed = fold_binary(builder, OP_AND, is_needed, runs(builder, loop));
         if (is_needed->region && is_needed->region->depth > depth) depth = is_needed->region->depth;
@@ -190,6 +186,11 @@ static bool hoist_node(Rewriter *rewriter, Node *node) {
     case OP_CHECK: return hoist_check(hoist, node);
     case OP_INDEX:
     case OP_LITERAL:
+    case OP_SCAN:
+    case OP_SORT:
+    case OP_ARGSORT:
+    case OP_MATMUL:
+    case OP_FILTER:
     case OP_REDUCE:
     case OP_GENERATE: return hoist_work(hoist, node);
     default: return false;

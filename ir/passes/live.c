@@ -32,7 +32,7 @@ static void follow_compound(Marker *marker, const Node *node) {
         mark(marker, LAST(last->results));
     else
         mark_all(marker, node->operands, node->op == OP_FOR ? 1 : node->operand_count);
-    if (node->op == OP_REDUCE || node->op == OP_SCATTER) mark_all(marker, last->results.items, last->results.count);
+    if (!op_has_results(node->op)) mark_all(marker, last->results.items, last->results.count);
     if (compound->ragged_count) mark_all(marker, compound->results.items, compound->results.count);
 }
 

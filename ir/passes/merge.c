@@ -1,4 +1,4 @@
-// Merges equal nests, such as the two sums of `mean(x)` and `variance(x)`. A nest is written out as a list of words in
+// Merges equal loops, such as the two sums of `mean(x)` and `variance(x)`. A nest is written out as a list of words in
 // which its own nodes are numbered by position, so two nests are equal if their lists are. The order of a reduction is
 // one of the words: sums that differ only in order stay apart.
 #include "ir/passes/rewrite.h"
@@ -8,7 +8,7 @@
 enum { MAX_WORDS = 1024 };
 
 typedef struct {
-    Node *nest;
+    Node *loop;
     VECTOR(uint64_t) words;
     Map numbers;
 } Signature;
@@ -38,7 +38,8 @@ static void write_node(Signature *signature, Node *node) {
     write_word(signature, (uint64_t)node->op << 8 | node->effects);
     write_references(signature, node->operands, node->operand_count);
     define(signature, &node, 1);
-    if (!op_has_regions(node->op)) return;
+    if (node->op == OP_CALL) write_word(signature, (uintptr_t)node->function);
+    if (!op_has_compound(node->op)) return;
 
     const Compound *compound = node->compound;
     write_word(signature, (uint64_t)compound->order << 16 | (uint64_t)compound->reduction << 8 | compound->is_distinct);
@@ -55,18 +56,18 @@ static void write_node(Signature *signature, Node *node) {
 }
 
 // An array that reads nothing, such as zeros(n), is cheaper to make twice than to copy when each is then assigned.
-static bool is_worth_merging(const Node *nest) {
-    if (nest->effects & EFFECT_ASKS_WORLD) return false;
-    return nest->op == OP_REDUCE || (nest->op == OP_GENERATE && last_region(nest)->nodes.count > 0);
+static bool is_worth_merging(const Node *loop) {
+    if (loop->effects & EFFECT_ASKS_WORLD) return false;
+    return loop->op == OP_GENERATE ? last_region(loop)->nodes.count > 0 : loop->op < OP_SCATTER;
 }
 
-Node *merge_nest(Rewriter *rewriter, Node *nest) {
-    if (!is_worth_merging(nest)) return nest;
+Node *merge_loop(Rewriter *rewriter, Node *loop) {
+    if (!is_worth_merging(loop)) return loop;
     Signature *signature = NEW(Signature);
-    signature->nest = nest;
-    write_node(signature, nest);
+    signature->loop = loop;
+    write_node(signature, loop);
     signature->numbers = (Map){0};
-    if (signature->words.count > MAX_WORDS) return nest;
+    if (signature->words.count > MAX_WORDS) return loop;
 
     uint64_t hash = 0;
     for (int i = 0; i < signature->words.count; i++) {
@@ -75,12 +76,12 @@ Node *merge_nest(Rewriter *rewriter, Node *nest) {
     }
     const void *key = (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr): never dereferenced
     const Signature *earlier = map_get(&rewriter->signatures, key);
-    if (earlier && earlier->nest->region->is_open && earlier->words.count == signature->words.count &&
+    if (earlier && earlier->loop->region->is_open && earlier->words.count == signature->words.count &&
         memcmp(earlier->words.items, signature->words.items, sizeof(uint64_t) * (size_t)earlier->words.count) == 0) {
-        REQUIRE(LAST(nest->region->nodes) == nest);
-        nest->region->nodes.count--;
-        return earlier->nest;
+        REQUIRE(LAST(loop->region->nodes) == loop);
+        loop->region->nodes.count--;
+        return earlier->loop;
     }
     map_put(&rewriter->signatures, key, signature);
-    return nest;
+    return loop;
 }

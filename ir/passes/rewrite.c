@@ -114,11 +114,48 @@ static void copy_compound(Rewriter *rewriter, Node *node) {
     Node *copy = build_compound(builder, node->op, operands, regions, compound->region_count, compound);
     copy_results(rewriter, node, copy);
 
-    copy = merge_nest(rewriter, copy);
+    copy = merge_loop(rewriter, copy);
     set_copy(rewriter, node, copy);
     for (int i = 0, kept = 0; i < compound->results.count; i++)
         if (keeps(rewriter, node, i))
             set_copy(rewriter, compound->results.items[i], copy->compound->results.items[kept++]);
+}
+
+// A branch counts as rare, and a loop as a few steps.
+static int usual_cost(const Region *body) {
+    enum { STEPS = 4 };
+    int cost = 0;
+    for (int i = 0; i < body->nodes.count; i++) {
+        const Node *node = body->nodes.items[i];
+        cost += own_cost(node);
+        if (node->op == OP_FOR || node->op == OP_WHILE) cost += STEPS * usual_cost(last_region(node));
+        if (node->op != OP_IF) continue;
+        int then = usual_cost(node->compound->regions[0]), otherwise = usual_cost(node->compound->regions[1]);
+        cost += then < otherwise ? then : otherwise;
+    }
+    return cost;
+}
+
+static const Function *copy_function(Rewriter *rewriter, const Function *function) {
+    Function *copy = map_get(&rewriter->functions, function);
+    if (copy) return copy;
+    Builder *builder = rewriter->builder;
+    const Builder caller = *builder;
+    builder->region = NULL;
+    Region *body = region_enter(builder, REGION_TOP, NULL);
+    for (int i = 0; i < function->body->params.count; i++) {
+        const Node *param = function->body->params.items[i];
+        set_copy(rewriter, param, region_param(builder, body, param->type, 0, NULL));
+    }
+    copy_nodes(rewriter, function->body);
+    PUSH(body->results, copy_of(rewriter, function->body->results.items[0]));
+    region_leave(builder);
+    builder->region = caller.region;
+    builder->span = caller.span;
+
+    copy = duplicate(&(Function){function->name, body, usual_cost(body)}, sizeof(Function));
+    map_put(&rewriter->functions, function, copy);
+    return copy;
 }
 
 static Node *copy_plain(Rewriter *rewriter, const Node *node) {
@@ -129,6 +166,8 @@ static Node *copy_plain(Rewriter *rewriter, const Node *node) {
         operands.items[operands.count] = copy_of(rewriter, node->operands[operands.count]);
 
     if (op_is_scalar(node->op)) return fold_scalar(builder, node->op, node->type, few);
+    if (op_is_bulk(node->op))
+        return merge_loop(rewriter, build_bulk(builder, node->op, few[0], few[1], few[2], *node->compound));
     switch (node->op) {
     case OP_INPUT: return build_input(builder, node->input.position, shape_of(rewriter, node), operands);
     case OP_INPUT_LENGTH: return build_input_length(builder, node->input.position, node->input.axis);
@@ -142,6 +181,7 @@ static Node *copy_plain(Rewriter *rewriter, const Node *node) {
     case OP_LITERAL: return build_literal(builder, node->type, node->rank, shape_of(rewriter, node), operands);
     case OP_INDEX: return build_index(builder, few[0], few + 1);
     case OP_STORE: return build_store(builder, few[0], few[1], few + 2);
+    case OP_CALL: return build_call(builder, copy_function(rewriter, node->function), operands.items);
     default: BUG("cannot copy %s", op_info(node->op)->name);
     }
 }

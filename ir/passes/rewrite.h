@@ -19,7 +19,8 @@ struct Rewriter {
     const bool *live; // by id in `from`
     Node **copies;    // likewise; a region that is copied again overwrites its entries
     Map regions;      // where each old region's nodes last went
-    Map signatures;   // of the nests built so far
+    Map signatures;   // of the loops built so far
+    Map functions;    // the copy of each that is still called
     RewriteHook *hook;
     void *pass;
 };
@@ -45,7 +46,10 @@ bool *find_live(const Graph *graph);
 Node *fold_scalar(Builder *builder, Op op, FbType type, Node *const *operands);
 Node *fold_binary(Builder *builder, Op op, Node *left, Node *right);
 
-// merge.c: an earlier nest that computes the same as `nest`, which has just been built; or else `nest`.
-Node *merge_nest(Rewriter *rewriter, Node *nest);
+// merge.c: an earlier loop that computes the same as `loop`, which has just been built; or else `loop`.
+Node *merge_loop(Rewriter *rewriter, Node *loop);
+
+// products.c: a copy of a matmul as plain nests, or NULL if it is better kept.
+Node *expand_product(Rewriter *rewriter, const Node *product);
 
 #endif

@@ -1,16 +1,27 @@
-// Removes what only the class checker needed, expands calls, and replaces a branch by its taken arm or, where both arms
-// are a little arithmetic, by selects.
+// Removes what only the class checker needed, expands small calls, and replaces a branch by its taken arm or, where
+// both arms are a little arithmetic, by selects.
 #include "ir/passes/passes.h"
 #include "ir/passes/rewrite.h"
 
-enum { MAX_SPECULATED_COST = 16 };
+enum { MAX_SPECULATED_COST = 16, MAX_EXPANDED_SIZE = 100, MAX_RARELY_EXPANDED_SIZE = 16 };
 
-static void expand_call(Rewriter *rewriter, Node *call) {
-    const Region *body = call->function->body;
+static void count_node(Node *node, void *size) { *(int *)size += node->op != OP_NAME; }
+
+// A large function stays a call, so that its code is compiled once. So does most of what the prelude calls under an
+// `if`, which is how it marks a rare path.
+static bool expand_call(Rewriter *rewriter, Node *call) {
+    const Region *body = call->function->body, *outermost = call->region;
+    int size = 0;
+    each_node(body, count_node, &size);
+    while (outermost->parent) outermost = outermost->parent;
+    bool is_rare =
+        outermost != rewriter->from->top && (call->region->kind == REGION_THEN || call->region->kind == REGION_ELSE);
+    if (size > (is_rare ? MAX_RARELY_EXPANDED_SIZE : MAX_EXPANDED_SIZE)) return false;
     for (int i = 0; i < call->operand_count; i++)
         rewriter->copies[body->params.items[i]->id] = copy_of(rewriter, call->operands[i]);
     copy_nodes(rewriter, body);
     set_copy(rewriter, call, copy_of(rewriter, body->results.items[0]));
+    return true;
 }
 
 static bool is_small_branch(const Rewriter *rewriter, const Node *branch) {
@@ -70,29 +81,35 @@ static bool remove_branch(Rewriter *rewriter, const Node *branch) {
     return true;
 }
 
-static Node *group_size(Rewriter *rewriter, const Node *node) {
+static Node *chunk_length(Rewriter *rewriter, const Node *node) {
     Builder *builder = rewriter->builder;
-    Node *count = copy_of(rewriter, node->operands[0]), *one = build_integer(builder, 1);
-    if (node->compound->order != ORDER_FREE)
-        return node->compound->order == ORDER_TREE ? build_integer(builder, 2) : count;
-    Node *share =
-        build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, count, one), build_workers(builder));
-    return build_select(builder, copy_of(rewriter, node->operands[1]), build_binary(builder, OP_ADD, share, one),
-                        count);
+    if (node->compound->order == ORDER_TREE) return build_integer(builder, -1);
+    Node *rows = copy_of(rewriter, node->operands[0]), *one = build_integer(builder, 1);
+    if (node->compound->order == ORDER_FREE) {
+        Node *last =
+            build_binary(builder, OP_FLOOR_DIV, build_binary(builder, OP_SUB, rows, one), build_workers(builder));
+        rows = build_binary(builder, OP_ADD, last, one);
+    }
+    return build_binary(builder, OP_MAX, rows, one);
 }
 
 static bool simplify_node(Rewriter *rewriter, Node *node) {
     switch (node->op) {
     case OP_NAME: set_copy(rewriter, node, copy_of(rewriter, node->operands[0])); return true;
-    case OP_CALL: expand_call(rewriter, node); return true;
-    case OP_GROUP_SIZE: set_copy(rewriter, node, group_size(rewriter, node)); return true;
+    case OP_CALL: return *(const bool *)rewriter->pass && expand_call(rewriter, node);
+    case OP_CHUNK: set_copy(rewriter, node, chunk_length(rewriter, node)); return true;
+    case OP_MATMUL: {
+        Node *expanded = expand_product(rewriter, node);
+        if (expanded) set_copy(rewriter, node, expanded);
+        return expanded != NULL;
+    }
     case OP_IF: return remove_branch(rewriter, node);
     default: return false;
     }
 }
 
-// The second round sees the arms that the first left without checks and calls.
+// The first round expands calls. The second sees the arms that this left without checks and calls.
 Graph *simplify(const Graph *graph) {
-    graph = rewrite(rewriter_new(graph), simplify_node, NULL);
-    return rewrite(rewriter_new(graph), simplify_node, NULL);
+    graph = rewrite(rewriter_new(graph), simplify_node, &(bool){true});
+    return rewrite(rewriter_new(graph), simplify_node, &(bool){false});
 }

@@ -46,9 +46,13 @@ Node *generate_read_by(const Node *node) {
     return producer->op == OP_GENERATE ? producer : NULL;
 }
 
+static void need_whole(Chooser *chooser, Node *value) {
+    if (value->rank > 0) chooser->facts[producer_of(value)->id].is_needed_whole = true;
+}
+
 static void hand_over(Chooser *chooser, Node *value, int position) {
     if (value->rank == 0 || !chooser->live[value->id]) return;
-    chooser->facts[producer_of(value)->id].is_needed_whole = true;
+    need_whole(chooser, value);
     PUSH(chooser->facts[value->id].handovers, position);
 }
 
@@ -59,8 +63,12 @@ static void survey(Chooser *chooser, const Region *region) {
         int position = chooser->facts[node->id].position = ++chooser->position;
         Node *generate = generate_read_by(node);
         if (generate) PUSH(chooser->facts[generate->id].reads, node);
-        for (int k = 0; node->op != OP_INDEX && k < node->operand_count; k++)
-            hand_over(chooser, node->operands[k], position);
+        for (int k = 0; node->op != OP_INDEX && k < node->operand_count; k++) {
+            if (op_is_bulk(node->op))
+                need_whole(chooser, node->operands[k]);
+            else
+                hand_over(chooser, node->operands[k], position);
+        }
         for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++)
             survey(chooser, node->compound->regions[r]);
     }
@@ -146,6 +154,11 @@ static Visit visit_of(const Node *read, const Region *place, int level) {
     Visit visit = {.surely_once = true, .in_order = true};
     int inner_axis = level + 1;
     for (const Region *loop = place; loop && loop != home; loop = loop->parent) {
+        // Keys that are counted are then computed again. The values of such a group are floats.
+        if (loop->owner && counts_keys(loop->owner) && !fb_is_float(read->type)) {
+            visit.repeats = true;
+            visit.surely_once = false;
+        }
         if (!is_loop_region(loop) || (loop->bound && loop->bound->high <= 1)) continue;
         // Work that goes into a sequential loop stops being parallel, which is as bad as repeating it.
         bool is_sequential =
@@ -264,11 +277,12 @@ static int deadline_of(const Chooser *chooser, const Node *read) {
 }
 
 static Work own_work(const Chooser *chooser, const Node *node) {
-    Work work = {.cost = op_info(node->op)->cost, .size = 1, .can_fail = node->op == OP_CHECK, .deadline = INT_MAX};
+    Work work = {.cost = own_cost(node), .size = 1, .can_fail = node->op == OP_CHECK, .deadline = INT_MAX};
     bool is_index_arithmetic = node->type == FB_I64 && (node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL);
     if (is_index_arithmetic && node->region->params.count && mentions(node, node->region->params.items[0], 1))
         work.cost = 0;
-    if (op_has_regions(node->op)) work.has_free_order = node->compound->order == ORDER_FREE;
+    if (op_has_compound(node->op)) work.has_free_order = node->compound->order == ORDER_FREE;
+    if (op_is_bulk(node->op)) work.cost *= ASSUMED_EXTENT;
     if (node->op == OP_LITERAL) work.cost = node->operand_count < MAX_COST ? node->operand_count : MAX_COST;
     if (node->op != OP_INDEX) return work;
 

@@ -2,6 +2,7 @@
 // streams, blocks or keeps a stack: those are the compiler's methods, and this is what they are compared with.
 #include "ir/ref/fold.h"
 
+#include "ir/ref/true_sum.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -46,8 +47,12 @@ static Scalar fold_lanes(Combiner combiner, int64_t lanes, const Scalar *element
     return total;
 }
 
+static int64_t chunk_length(Schedule schedule, int64_t count) {
+    return (count + schedule.workers - 1) / schedule.workers;
+}
+
 static Scalar fold_free(Combiner combiner, Schedule schedule, const Scalar *elements, int64_t count) {
-    int64_t chunk = (count + schedule.workers - 1) / schedule.workers;
+    int64_t chunk = chunk_length(schedule, count);
     Scalar total = combiner.empty;
     for (int64_t start = 0; start < count; start += chunk) {
         int64_t length = count - start < chunk ? count - start : chunk;
@@ -80,20 +85,75 @@ static Scalar position_of_extreme(Combiner combiner, const Scalar *elements, int
     return (Scalar){.i = position};
 }
 
-Scalar fold(Reduction reduction, Order order, Schedule schedule, FbType type, Scalar *elements, int64_t count) {
-    Scalar zero = {.i = 0};
-    Scalar one = fb_is_float(type) ? (Scalar){.f = 1} : (Scalar){.i = 1};
-    switch (reduction) {
-    case REDUCE_SUM: {
-        Combiner add = {OP_ADD, type, zero};
-        // Adding +0.0 turns -0.0 into +0.0 and changes nothing else.
-        return combine(add, fold_in_order(add, order, schedule, elements, count), zero);
+static Combiner combiner_of(Folding how) {
+    return (Combiner){combining_op(how.reduction), how.type, reduction_identity(how.reduction, how.type)};
+}
+
+// Adding +0.0 turns -0.0 into +0.0 and changes nothing else.
+static Scalar finish(Folding how, Scalar total) {
+    return how.reduction == REDUCE_SUM ? combine(combiner_of(how), total, (Scalar){0}) : total;
+}
+
+Scalar fold(Folding how, Scalar *elements, int64_t count) {
+    Combiner combiner = combiner_of(how);
+    if (rounds_once(how.reduction))
+        return true_sum(how.type, elements, NULL, count, how.reduction == REDUCE_FMEAN ? count : 1);
+    if (how.reduction >= REDUCE_ARGMIN) return position_of_extreme(combiner, elements, count);
+    return finish(how, fold_in_order(combiner, how.order, how.schedule, elements, count));
+}
+
+// The root of a tree has the largest power of two that is less than its size on its left.
+static void scan_tree(Combiner combiner, Scalar *elements, int64_t count) {
+    if (count <= 1) return;
+    int64_t left = 1;
+    while (2 * left < count) left *= 2;
+    scan_tree(combiner, elements, left);
+    scan_tree(combiner, elements + left, count - left);
+    for (int64_t i = left; i < count; i++) elements[i] = combine(combiner, elements[left - 1], elements[i]);
+}
+
+static void scan_chunks(Combiner combiner, int64_t chunk, Scalar *elements, int64_t count) {
+    for (int64_t start = 0; start < count; start += chunk) {
+        int64_t end = count - start < chunk ? count : start + chunk;
+        for (int64_t i = start + 1; i < end; i++) elements[i] = combine(combiner, elements[i - 1], elements[i]);
+        for (int64_t i = start; start > 0 && i < end; i++)
+            elements[i] = combine(combiner, elements[start - 1], elements[i]);
     }
-    case REDUCE_PRODUCT: return fold_in_order((Combiner){OP_MUL, type, one}, order, schedule, elements, count);
-    case REDUCE_MIN: return fold_serial((Combiner){OP_MIN, type, scalar_highest(type)}, elements, count);
-    case REDUCE_MAX: return fold_serial((Combiner){OP_MAX, type, scalar_lowest(type)}, elements, count);
-    case REDUCE_ARGMIN: return position_of_extreme((Combiner){OP_MIN, type, zero}, elements, count);
-    case REDUCE_ARGMAX: return position_of_extreme((Combiner){OP_MAX, type, zero}, elements, count);
+}
+
+void fold_prefixes(Folding how, Scalar *elements, int64_t count) {
+    if (how.order == ORDER_TREE)
+        scan_tree(combiner_of(how), elements, count);
+    else
+        scan_chunks(combiner_of(how), how.order == ORDER_FREE ? chunk_length(how.schedule, count) : count, elements,
+                    count);
+    for (int64_t i = 0; i < count; i++) elements[i] = finish(how, elements[i]);
+}
+
+// A free group is cut where all the rows are, not by its own size.
+Scalar fold_group(Folding how, Scalar *elements, const int64_t *rows, int64_t count, int64_t row_count) {
+    if (how.order != ORDER_FREE) return fold(how, elements, count);
+    int64_t chunk = chunk_length(how.schedule, row_count), parts = 0;
+    for (int64_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && rows[end] / chunk == rows[start] / chunk) end++;
+        elements[parts++] = fold_serial(combiner_of(how), elements + start, end - start);
     }
-    BUG("no reduction %d", reduction);
+    return finish(how, fold_serial(combiner_of(how), elements, parts));
+}
+
+Scalar fold_products(Folding how, Scalar *left, const Scalar *right, int64_t count) {
+    how.schedule.lanes = 1;
+    if (how.order != ORDER_TREE) {
+        for (int64_t i = 0; i < count; i++)
+            left[i] = combine((Combiner){.op = OP_MUL, .type = how.type}, left[i], right[i]);
+        return fold(how, left, count);
+    }
+    int64_t runs = 0;
+    for (int64_t start = 0; start < count; start += PRODUCT_RUN) {
+        Scalar total = {.f = 0};
+        for (int64_t i = start; i < count && i < start + PRODUCT_RUN; i++)
+            total = scalar_apply(OP_FMA, how.type, how.type, (Scalar[]){left[i], right[i], total});
+        left[runs++] = total;
+    }
+    return fold(how, left, runs);
 }

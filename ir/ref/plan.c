@@ -32,8 +32,8 @@ static void meet(Planner *planner, const Region *region, Node *const *nodes, int
 // The values that the region's node at `position` defines.
 static Nodes values_of(const Region *region, int position) {
     Node *node = region->nodes.items[position];
-    bool is_own_value = !op_has_regions(node->op) || node->op == OP_REDUCE || node->op == OP_SCATTER;
-    return is_own_value ? (Nodes){.items = &region->nodes.items[position], .count = 1} : node->compound->results;
+    return op_has_results(node->op) ? node->compound->results
+                                    : (Nodes){.items = &region->nodes.items[position], .count = 1};
 }
 
 static const Block *plan_function(Planner *planner, const Function *function) {
@@ -51,7 +51,7 @@ static void plan_sites(Planner *planner, Step *step) {
     if (node->op == OP_GENERATE && node->compound->ragged_count > 0) {
         step->failure_site = site_of_ragged(planner->sites, node);
     }
-    if (op_is_nest(node->op) || node->op == OP_LITERAL || node->op == OP_STORE) {
+    if (op_is_nest(node->op) || op_is_bulk(node->op) || node->op == OP_LITERAL || node->op == OP_STORE) {
         step->memory_site = site_of_memory(planner->sites, node);
     }
 }

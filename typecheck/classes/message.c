@@ -13,6 +13,8 @@
 // For tools, the same error also carries its path as a flow, and the remedy for an escape as edits.
 #include "typecheck/classes/message.h"
 
+#include "ir/notes.h"
+
 #include "support/text.h"
 #include "typecheck/classes/spelling.h"
 
@@ -35,15 +37,15 @@ typedef struct {
 static const Binding *binding_of(const Story *story, int vertex) { return binding_at(story->analysis->graph, vertex); }
 
 static const char *operation_noun(const Node *operation) {
-    if (operation->op == OP_GROUP_SIZE) return "reduction";
+    if (operation->op == OP_CHUNK) return operation->compound->is_scan ? "scan" : "reduction";
+    if (operation->op == OP_MATMUL) return "matrix product";
     return operation->compound->reduction == REDUCE_PRODUCT ? "product" : "sum";
 }
 
 // The span of an operation inside the prelude is the user's call, which may not look like a sum at all.
 static const char *operation_phrase(const Node *operation) {
     const char *callee = callee_name(operation->span);
-    if (!callee || strcmp(callee, "sum") == 0 || strcmp(callee, "prod") == 0 || strcmp(callee, "reduce") == 0)
-        return NULL;
+    if (!callee || operation->op == OP_MATMUL || strcmp(callee, operation_name(operation)) == 0) return NULL;
     return format("the %s in `%s`", operation_noun(operation), callee);
 }
 

@@ -160,7 +160,9 @@ static Value else_arm(Elaborator *e, const void *context) {
 Value evaluate_if(Elaborator *e, const Expr *expr, bool wants_value) {
     IfSyntax syntax = {expr, wants_value};
     Value condition = evaluate(e, expr->branch.condition);
-    if (condition.is_static) return condition.node->constant.i ? then_arm(e, &syntax) : else_arm(e, &syntax);
+    // A scalar function of the prelude must fold for constants.
+    bool folds = e->at.is_in_scalar_function && is_constant(condition.node);
+    if (condition.is_static || folds) return condition.node->constant.i ? then_arm(e, &syntax) : else_arm(e, &syntax);
     return branch(e, expect_condition(e, condition, "an `if`"), then_arm, else_arm, &syntax);
 }
 

@@ -83,12 +83,35 @@ static const Builtin BUILTINS[] = {
     {"all", builtin_tally, {"x"}, 1, REDUCE_MIN, false},
     {"any", builtin_tally, {"x"}, 1, REDUCE_MAX, false},
     {"count", builtin_tally, {"x"}, 1, REDUCE_SUM, false},
+    {"fsum", builtin_true_sum, {"x"}, 1, REDUCE_FSUM, false},
+    {"fmean", builtin_true_sum, {"x"}, 1, REDUCE_FMEAN, false},
+    {"fdot", builtin_true_dot, {"x", "y", "axis"}, 2, 0, false},
+    {"cumsum", builtin_scan, {"x", "order"}, 1, REDUCE_SUM, false},
+    {"cumprod", builtin_scan, {"x", "order"}, 1, REDUCE_PRODUCT, false},
+    {"cummin", builtin_scan, {"x"}, 1, REDUCE_MIN, false},
+    {"cummax", builtin_scan, {"x"}, 1, REDUCE_MAX, false},
+    {"sum_by", builtin_group, {"keys", "values", "k", "order"}, 3, REDUCE_SUM, false},
+    {"fsum_by", builtin_group, {"keys", "values", "k"}, 3, REDUCE_FSUM, false},
+    {"min_by", builtin_group, {"keys", "values", "k"}, 3, REDUCE_MIN, false},
+    {"max_by", builtin_group, {"keys", "values", "k"}, 3, REDUCE_MAX, false},
+    {"count_by", builtin_count_by, {"keys", "k"}, 2, 0, false},
+    {"_sort", builtin_sort, {"x"}, 1, OP_SORT, false},
+    {"_argsort", builtin_sort, {"x"}, 1, OP_ARGSORT, false},
+    {"_is_given", builtin_is_given, {"argument"}, 0, 0, false},
+    {"_is_vector", builtin_is_vector, {"x"}, 1, 0, false},
+    {"_require", builtin_require, {"ok", "value", "code", "message", "shown"}, 4, 0, true},
+    {"_integer", builtin_integer, {"x", "what"}, 2, 0, false},
+    {"_length", builtin_length, {"n"}, 1, 0, false},
+    {"_elements", builtin_elements, {"x"}, 1, 0, false},
+    {"_seed", builtin_seed, {"seed"}, 1, 0, false},
+    {"_each", builtin_each, {"f", "x"}, 2, 0, false},
     {"_rows", builtin_rows, {"x"}, 1, 0, false},
-    {"_some_rows", builtin_some_rows, {"rows"}, 1, 0, false},
     {"_row", builtin_row, {"x", "i"}, 2, 0, false},
     {"_as_row", builtin_as_row, {"value", "x", "what"}, 3, 0, false},
-    {"_group_size", builtin_group_size, {"rows", "is_first", "dial"}, 2, 0, false},
-    {"_is_given", builtin_is_given, {"argument"}, 0, 0, false},
+    {"_with_row", builtin_with_row, {"x", "i", "row"}, 3, 0, false},
+    {"_with_rows", builtin_with_rows, {"x", "start", "step", "rows"}, 4, 0, false},
+    {"_reduce_chunk", builtin_chunk, {"rows", "dial"}, 1, false, false},
+    {"_scan_chunk", builtin_chunk, {"rows", "dial"}, 1, true, false},
     {"_is_probed", builtin_is_probed, {"dial"}, 0, 0, false},
     {"_probe", builtin_probe, {"serial", "tree", "x"}, 3, 0, false},
     {"date", builtin_date, {"text"}, 1, 0, false},
@@ -98,15 +121,7 @@ static const Builtin BUILTINS[] = {
 };
 
 // Names of the library that have no definition yet. They are declared so that using one is not taken for a misspelling.
-static const char *const UNSUPPORTED[] = {
-    "exp",          "exp2",       "expm1",    "log",     "log2",    "log10",  "log1p",
-    "pow",          "cbrt",       "sin",      "cos",     "tan",     "asin",   "acos",
-    "atan",         "atan2",      "tanh",     "erf",     "fsum",    "fmean",  "fdot",
-    "cumsum",       "cumprod",    "cummin",   "cummax",  "scan",    "sum_by", "fsum_by",
-    "min_by",       "max_by",     "count_by", "sort",    "argsort", "top_k",  "unique",
-    "searchsorted", "median",     "quantile", "uniform", "normal",  "grad",   "value_and_grad",
-    "stop_grad",    "with_slope", "anneal",
-};
+static const char *const UNSUPPORTED[] = {"grad", "value_and_grad", "stop_grad", "with_slope", "anneal"};
 
 BuiltinNames builtin_names(void) {
     VECTOR(const char *) names = {0};

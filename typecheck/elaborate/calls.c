@@ -128,7 +128,9 @@ static Value move_last_axis(Elaborator *e, Value value, int axis) {
 static Value call_along_axis(Elaborator *e, Value callee, Signature *signature, Actuals actuals, Value axis_value) {
     if (actuals.count == 0) FAIL(e, CODE_TYPE, axis_value.span, "`axis:` needs an array as the first argument");
     Value *first = &actuals.items[0].value;
-    Node *array = expect_array(e, *first, "the first argument of a call with `axis:`");
+    const char *what = e->at.library_call ? format("the first argument of `%s`", e->at.library_call)
+                                          : "the first argument of a call with `axis:`";
+    Node *array = expect_array(e, *first, what);
     int axis = expect_axis(e, axis_value, array->rank);
     int position = actuals.items[0].name.text ? position_of(signature, actuals.items[0].name.text) : 0;
     if (callee.kind == VALUE_FUNCTION && position >= 0 && position < signature->parameters.count)
@@ -138,8 +140,9 @@ static Value call_along_axis(Elaborator *e, Value callee, Signature *signature, 
     enter_axes(e, &others, array->shape, axis);
     enter_axes(e, &others, array->shape + axis + 1, array->rank - axis - 1);
     Node *indices[FB_MAX_RANK];
-    insert_index(indices, &others, axis, enter_level(e, &along, array->shape[axis]));
-    first->node = nest_generate(e->at.builder, &along, build_index(e->at.builder, array, indices));
+    if (array->rank > 1) insert_index(indices, &others, axis, enter_level(e, &along, array->shape[axis]));
+    first->node =
+        array->rank > 1 ? nest_generate(e->at.builder, &along, build_index(e->at.builder, array, indices)) : array;
     first->reduced_from = NULL;
 
     Value line_result = call_directly(e, callee, signature, actuals);
@@ -209,11 +212,15 @@ Value evaluate_call(Elaborator *e, const Expr *expr) {
     return call_value(e, callee, actuals);
 }
 
-Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int count) {
-    const Symbol *symbol = map_get(&e->prelude, intern(name, strlen(name)));
-    REQUIRE(symbol);
+Value call_with(Elaborator *e, Value callee, const Value *arguments, int count) {
     Actual room[FEW];
     Actuals actuals = STARTING_IN(room);
     for (int i = 0; i < count; i++) PUSH(actuals, (Actual){.value = arguments[i]});
-    return call_value(e, read_symbol(e, symbol), actuals);
+    return call_value(e, callee, actuals);
+}
+
+Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int count) {
+    const Symbol *symbol = map_get(&e->prelude, intern(name, strlen(name)));
+    REQUIRE(symbol);
+    return call_with(e, read_symbol(e, symbol), arguments, count);
 }

@@ -34,7 +34,7 @@ static Value finish_parts(Elaborator *e, Nest *nest, Value element, Part *parts,
                                      "the result is not rectangular: element {0} has length {1}, but the "
                                      "first has length {2}");
     }
-    Node *generate = nest_finish(builder, nest, OP_GENERATE, yielded, NULL, &traits);
+    Node *generate = nest_finish(builder, nest, OP_GENERATE, yielded, (Nodes){0}, &traits);
     take_steps(e, generate->compound->captures.count);
 
     Value *leaves = NEW_ARRAY(Value, count);
@@ -138,7 +138,7 @@ static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const
         enter_axes(e, &nest, lengths, rank - 1);
         Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, rows[i].node, &nest), build_integer(builder, i)};
         for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
-        array = nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + rank}, array,
+        array = nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + rank}, NODES(array),
                             &(Compound){.is_distinct = true});
     }
     return array;

@@ -82,10 +82,11 @@ typedef struct {
 typedef struct {
     Builder *builder;
     Frame *frame;
-    Map *instances;           // of scalar prelude functions in this graph
-    Map *imported;            // in a trial, the stand-in for each captured node
-    Span call;                // the innermost call of a user's function
-    const char *library_call; // the prelude function that the user called, while its code runs
+    Map *instances;             // of scalar prelude functions in this graph
+    Map *imported;              // in a trial, the stand-in for each captured node
+    Span call;                  // the innermost call of a user's function
+    const char *library_call;   // the prelude function that the user called, while its code runs
+    bool is_in_scalar_function; // of the prelude
     int call_depth, depth;
     jmp_buf *recover;
 } Place;
@@ -127,7 +128,7 @@ Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ..
     __attribute__((format(printf, 4, 5)));
 _Noreturn void abandon(Elaborator *e);
 #define FAIL(e, ...) (complain(e, __VA_ARGS__), abandon(e))
-_Noreturn void unsupported(Elaborator *e, Span span, const char *what);
+
 _Noreturn void exceed(Elaborator *e, const char *message);
 void limit_rank(Elaborator *e, int rank);
 
@@ -189,6 +190,9 @@ typedef Value ElementFunction(Elaborator *e, const Value *elements, const void *
 // Applies `function` to the elements of the arrays among `operands`, broadcast together; the rest pass through.
 Value map_elements(Elaborator *e, const Value *operands, int count, ElementFunction *function, const void *context);
 
+// The extents of the operands' common shape, each checked against every operand that has that axis. Gives the rank.
+int broadcast(Elaborator *e, const Value *operands, int count, Node **extents);
+
 // Applies a scalar operation elementwise, after coercing the operands to `mixed`.
 Value map_operation(Elaborator *e, Op op, Mixed mixed, const Value *operands);
 
@@ -200,6 +204,9 @@ Node *also_reading(Builder *builder, Node *length, Node *equal);
 
 // `value`, behind the same test as `checked` is, if there is one.
 Node *guarded_by(Builder *builder, const Node *checked, Node *value);
+
+// `index` behind a check that it is from 0 up to `length`. `message` shows `as_written` as {0} and the length as {1}.
+Node *check_range(Elaborator *e, Node *index, Node *as_written, Node *length, const char *message);
 
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent);
 void enter_axes(Elaborator *e, Nest *nest, Node *const *extents, int count);
@@ -286,6 +293,7 @@ typedef struct {
 typedef VECTOR(Actual) Actuals;
 
 Value evaluate_call(Elaborator *e, const Expr *expr);
+Value call_with(Elaborator *e, Value callee, const Value *arguments, int count);
 Value call_prelude(Elaborator *e, const char *name, const Value *arguments, int count);
 
 // functions.c
@@ -307,9 +315,9 @@ Frame *frame_new(Frame *parent, int level, int slot_count);
 void try_function(Elaborator *e, Value closure);
 Value import_capture(Elaborator *e, Value value, bool is_var);
 
-// builtins.c, shapes.c, reductions.c, folds.c
+// builtins.c, shapes.c, reductions.c, bulk.c, groups.c, folds.c, internals.c
 
-enum { BUILTIN_PARAMETERS = 3 };
+enum { BUILTIN_PARAMETERS = 5 };
 
 struct Builtin {
     const char *name;
@@ -336,16 +344,44 @@ BUILTIN(builtin_concat);
 BUILTIN(builtin_accumulate);
 BUILTIN(builtin_extreme);
 BUILTIN(builtin_tally);
+BUILTIN(builtin_true_sum);
+BUILTIN(builtin_true_dot);
+BUILTIN(builtin_scan);
+BUILTIN(builtin_sort);
+BUILTIN(builtin_group);
+BUILTIN(builtin_count_by);
+BUILTIN(builtin_elements);
+BUILTIN(builtin_length);
 BUILTIN(builtin_rows);
-BUILTIN(builtin_some_rows);
 BUILTIN(builtin_row);
 BUILTIN(builtin_as_row);
-BUILTIN(builtin_group_size);
-BUILTIN(builtin_is_given);
+BUILTIN(builtin_with_row);
+BUILTIN(builtin_with_rows);
+BUILTIN(builtin_chunk);
 BUILTIN(builtin_is_probed);
 BUILTIN(builtin_probe);
+BUILTIN(builtin_is_given);
+BUILTIN(builtin_is_vector);
+BUILTIN(builtin_require);
+BUILTIN(builtin_integer);
+BUILTIN(builtin_seed);
+BUILTIN(builtin_each);
+
+// The array with its first `count` axes made one; a scalar becomes a vector of one element.
+Node *merge_axes(Elaborator *e, Node *array, int count);
+Node *checked_length(Elaborator *e, Value value);
 
 bool is_dialled(Elaborator *e, Value order);
+Compound traits_of(Elaborator *e, Reduction reduction, bool depends_on_order, Value order);
+FbType total_type(FbType type); // of a sum or a product
+Value multiply_matrices(Elaborator *e, const Value *operands);
+
+// `keys` is a vector, and `values` a scalar or has a row for each. `message` shows a bad key as {0} and `groups` as
+// {1}.
+Node *group_rows(Elaborator *e, Node *keys, Node *values, Node *groups, Compound traits, const char *message);
+
+// The elements of `array`, or their row-major positions if that is NULL, where a mask of its shape is true.
+Node *keep_where(Elaborator *e, Node *array, Node *mask, Node *const *extents);
 
 // expressions.c, statements.c, inputs.c
 

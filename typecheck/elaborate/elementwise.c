@@ -53,6 +53,14 @@ Node *agree(Elaborator *e, Node *length, Node *other, const char *message) {
                        2, (Node *[]){first, second});
 }
 
+Node *check_range(Elaborator *e, Node *index, Node *as_written, Node *length, const char *message) {
+    Builder *builder = e->at.builder;
+    Node *ok = build_binary(builder, OP_AND, build_binary(builder, OP_LE, build_integer(builder, 0), index),
+                            build_binary(builder, OP_LT, index, length));
+    if (is_integer(ok, 1)) return index;
+    return build_check(builder, failure_here(e, "index", message), ok, index, 2, (Node *[]){as_written, length});
+}
+
 Node *enter_level(Elaborator *e, Nest *nest, Node *extent) {
     limit_rank(e, nest->depth + 1);
     take_steps(e, STEPS_OF_A_REGION);
@@ -95,8 +103,7 @@ static void warn_of_wrong_axis(Elaborator *e, const Value *operands, int count) 
     }
 }
 
-// The extents of the common shape, each checked against every operand that has that axis.
-static int broadcast(Elaborator *e, const Value *operands, int count, Node **extents) {
+int broadcast(Elaborator *e, const Value *operands, int count, Node **extents) {
     int rank = 0;
     for (int i = 0; i < count; i++)
         if (is_array(operands[i]) && operands[i].node->rank > rank) rank = operands[i].node->rank;

@@ -25,10 +25,6 @@ Diagnostic *complain(Elaborator *e, Code code, Span span, const char *format, ..
 // Even past MAX_ERRORS the work goes on, as a later call may find an error in earlier text.
 void abandon(Elaborator *e) { longjmp(*e->at.recover, 1); }
 
-void unsupported(Elaborator *e, Span span, const char *what) {
-    FAIL(e, CODE_TYPE, span, "%s is not supported yet", what);
-}
-
 void exceed(Elaborator *e, const char *message) {
     if (!has_too_many_errors(e->diagnostics)) complain(e, CODE_LIMIT, here(e), "%s", message);
     longjmp(e->halt, 1);

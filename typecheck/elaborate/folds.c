@@ -1,21 +1,13 @@
-// What the prelude's `reduce` is built from: rows of an array or of a tuple of arrays, the order-sensitive choice of
-// how many to combine at a time, and the probe that compares two orders for `verify`.
+// What the prelude's `reduce` and `scan` are built from: rows of an array or of a tuple of arrays, the order-sensitive
+// choice of how many to combine at a time, and the probe that compares two orders for `verify`.
 #include "typecheck/elaborate/elaborator.h"
 
 #include <float.h>
 #include <string.h>
 
 BUILTIN(builtin_rows) {
-    (void)builtin, (void)count;
-    return data(e, row_count(e, arguments[0], "what is reduced"));
-}
-
-BUILTIN(builtin_some_rows) {
-    (void)builtin, (void)count;
-    Builder *builder = e->at.builder;
-    Node *rows = arguments[0].node, *ok = build_binary(builder, OP_LT, build_integer(builder, 0), unchecked(rows));
-    const Failure *failure = failure_here(e, "length", "`reduce` of an empty array, with no `empty:` value");
-    return data(e, build_check(builder, failure, ok, rows, 0, NULL));
+    (void)count;
+    return data(e, row_count(e, arguments[0], format("the second argument of `%s`", user_name(e, builtin->name))));
 }
 
 BUILTIN(builtin_row) {
@@ -23,7 +15,21 @@ BUILTIN(builtin_row) {
     return walk_element(e, &(Walk){.rows = arguments[0]}, arguments[1].node);
 }
 
-// `_as_row(value, x, what)` gives the value the types of x's rows.
+static Value with_row_shape(Elaborator *e, Value part, const Node *array, const char *what) {
+    Node *extents[FB_MAX_RANK];
+    bool is_known = true;
+    for (int axis = 0; axis < part.node->rank; axis++) {
+        is_known &= part.node->shape[axis] == array->shape[1 + axis];
+        extents[axis] = agree(e, array->shape[1 + axis], part.node->shape[axis],
+                              format("a row has length {0}, but %s has length {1}", what));
+    }
+    if (is_known) return part;
+    Nest nest = {0};
+    enter_axes(e, &nest, extents, part.node->rank);
+    return data(e, nest_generate(e->at.builder, &nest, read_aligned(e, part.node, &nest)));
+}
+
+// `_as_row(value, x, what)` gives the value the types and shapes of x's rows.
 BUILTIN(builtin_as_row) {
     (void)builtin, (void)count;
     Value value = arguments[0], rows = arguments[1];
@@ -39,19 +45,46 @@ BUILTIN(builtin_as_row) {
             FAIL(e, CODE_TYPE, parts.items[i].span, "%s must be like a row of %s, but this is %s", what,
                  describe(arrays.items[i]), describe(parts.items[i]));
         }
-        parts.items[i] = coerce(e, parts.items[i], array->type, what);
+        parts.items[i] = with_row_shape(e, coerce(e, parts.items[i], array->type, what), array, what);
     }
     return with_leaves(e, value, parts.items);
 }
 
-BUILTIN(builtin_group_size) {
-    (void)builtin, (void)count;
-    return data(e, build_group_size(e->at.builder, arguments[0].node, arguments[1].node, is_dialled(e, arguments[2])));
+// Writes the rows of `rows` over those of `array` from `start` on, `step` apart; or with no step, one row at `start`.
+static Value with_rows(Elaborator *e, Value array, Node *start, Node *step, Value rows) {
+    Builder *builder = e->at.builder;
+    Values targets = leaves_of(e, array, ""), sources = leaves_of(e, rows, "");
+    for (int i = 0; i < targets.count; i++) {
+        Node *target = targets.items[i].node, *source = sources.items[i].node;
+        Nest nest = {0};
+        enter_axes(e, &nest, source->shape, source->rank);
+        Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, source, &nest), start};
+        if (step)
+            yielded[1] = build_binary(builder, OP_ADD, start, build_binary(builder, OP_MUL, nest.indices[0], step));
+        for (int axis = 1; axis < target->rank; axis++) yielded[1 + axis] = nest.indices[axis - !step];
+        targets.items[i] = data(e, nest.depth == 0 ? build_store(builder, target, source, yielded + 1)
+                                                   : nest_finish(builder, &nest, OP_SCATTER,
+                                                                 (Nodes){.items = yielded, .count = 1 + target->rank},
+                                                                 NODES(target), &(Compound){.is_distinct = true}));
+    }
+    return with_leaves(e, array, targets.items);
 }
 
-BUILTIN(builtin_is_given) {
+BUILTIN(builtin_with_row) {
     (void)builtin, (void)count;
-    return static_bool(e, arguments[0].kind != VALUE_NOTHING);
+    return with_rows(e, arguments[0], arguments[1].node, NULL, arguments[2]);
+}
+
+BUILTIN(builtin_with_rows) {
+    (void)builtin, (void)count;
+    return with_rows(e, arguments[0], arguments[1].node, arguments[2].node, arguments[3]);
+}
+
+BUILTIN(builtin_chunk) {
+    (void)count;
+    Compound traits = traits_of(e, REDUCE_SUM, true, arguments[1]);
+    traits.is_scan = builtin->detail;
+    return data(e, build_chunk(e->at.builder, arguments[0].node, traits));
 }
 
 // An imported file is read anew for each elaboration, so sources are compared by path.

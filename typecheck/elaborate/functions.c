@@ -149,7 +149,7 @@ static const Function *instance_for(Elaborator *e, Value closure, const Value *a
     builder->region = caller;
 
     Instance *instance = NEW(Instance);
-    *instance = (Instance){known, {function_name(closure.function), body}};
+    *instance = (Instance){known, {.name = function_name(closure.function), .body = body}};
     map_put(e->at.instances, closure.function, instance);
     return &instance->function;
 }
@@ -175,9 +175,11 @@ static Value call_scalar_prelude(Elaborator *e, Value closure, const Value *argu
     }
     // Constants are expanded, so that the result folds and can serve as a length. The operators' loops would not fold.
     bool is_operator = function_name(function)[0] == '_' && !e->at.library_call;
+    e->at.is_in_scalar_function = true;
     Value result = is_known && !is_operator
                        ? expand_function(e, closure, typed)
                        : data(e, build_call(e->at.builder, instance_for(e, closure, typed), nodes));
+    e->at.is_in_scalar_function = outer.is_in_scalar_function;
     result.is_flexible = is_flexible && result.node->type == type;
     return result;
 }

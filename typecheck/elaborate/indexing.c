@@ -1,4 +1,4 @@
-// Indices, slices and gathers, for reading and for assignment. Both walk the same selection: a read yields the
+// Indices, slices, gathers and masks, for reading and for assignment. Both walk the same selection: a read yields the
 // element that it finds, and an assignment yields a value to store there.
 #include "typecheck/elaborate/elaborator.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     Written low, high, step;
 } Subscripted;
 
-typedef enum { PICK_ONE, PICK_SLICE, PICK_GATHER } PickKind;
+typedef enum { PICK_ONE, PICK_SLICE, PICK_GATHER, PICK_MASKED } PickKind;
 
 typedef struct {
     PickKind kind;
@@ -30,6 +30,7 @@ typedef struct {
     int rank;
     Node *extents[2 * FB_MAX_RANK];
     int gather_start, gather_rank;
+    bool may_repeat; // some array of indices is not from a mask
 } Selection;
 
 static Written evaluate_written(Elaborator *e, const Expr *expr) {
@@ -71,14 +72,12 @@ static const char *const OUT_OF_AXIS[] = {OUT_OF(0), OUT_OF(1), OUT_OF(2), OUT_O
                                           OUT_OF(4), OUT_OF(5), OUT_OF(6), OUT_OF(7)};
 _Static_assert(COUNT_OF(OUT_OF_AXIS) == FB_MAX_RANK, "each axis has a message");
 
+static const char *out_of_range(const Node *array, int axis) {
+    return array->rank == 1 ? "index {0} is out of range for length {1}" : OUT_OF_AXIS[axis];
+}
+
 static Node *check_index(Elaborator *e, const Node *array, int axis, Node *index, Node *as_written) {
-    Builder *builder = e->at.builder;
-    Node *length = array->shape[axis];
-    Node *ok = build_binary(builder, OP_AND, build_binary(builder, OP_LE, build_integer(builder, 0), index),
-                            build_binary(builder, OP_LT, index, length));
-    if (is_integer(ok, 1)) return index;
-    const char *message = array->rank == 1 ? "index {0} is out of range for length {1}" : OUT_OF_AXIS[axis];
-    return build_check(builder, failure_here(e, "index", message), ok, index, 2, (Node *[]){as_written, length});
+    return check_range(e, index, as_written, array->shape[axis], out_of_range(array, axis));
 }
 
 static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted *subscript, Node *length) {
@@ -108,25 +107,43 @@ static Pick select_slice(Elaborator *e, Selection *selection, const Subscripted 
     return (Pick){PICK_SLICE, subscript->span, start, step};
 }
 
-static Pick select_gather(Elaborator *e, Selection *selection, const Subscripted *subscript) {
-    Node *ids = subscript->low.value.node;
-    if (ids->type == FB_BOOL) unsupported(e, subscript->span, "indexing by a mask");
-    if (fb_is_float(ids->type)) ids = coerce(e, subscript->low.value, FB_I64, "an array of indices").node;
-
+static Pick select_gather(Elaborator *e, Selection *selection, Pick pick) {
+    const Node *ids = pick.first;
+    selection->may_repeat |= pick.kind == PICK_GATHER;
     Node **extents = selection->extents;
     if (selection->gather_rank == 0) {
         selection->gather_start = selection->rank;
         selection->gather_rank = ids->rank;
         for (int axis = 0; axis < ids->rank; axis++) extents[selection->rank++] = ids->shape[axis];
-        return (Pick){PICK_GATHER, subscript->span, ids, NULL};
+        return pick;
     }
     if (selection->rank != selection->gather_start + selection->gather_rank || ids->rank != selection->gather_rank)
-        FAIL(e, CODE_SHAPE, subscript->span, "arrays of indices must have one shape, and no slice between them");
+        FAIL(e, CODE_SHAPE, pick.span, "arrays of indices must have one shape, and no slice between them");
     for (int axis = 0; axis < ids->rank; axis++) {
         Node **extent = &extents[selection->gather_start + axis];
         *extent = agree(e, *extent, ids->shape[axis], "the arrays of indices differ in length: {0} and {1}");
     }
-    return (Pick){PICK_GATHER, subscript->span, ids, NULL};
+    return pick;
+}
+
+static bool is_mask(const Subscripted *subscript) {
+    return !subscript->is_slice && is_array(subscript->low.value) && subscript->low.value.node->type == FB_BOOL;
+}
+
+// A mask stands for the indices of its true elements, on as many axes as it has.
+static void select_masked(Elaborator *e, Selection *selection, const Subscripted *subscript, int first) {
+    Builder *builder = e->at.builder;
+    Node *mask = subscript->low.value.node, *positions = keep_where(e, NULL, mask, selection->array->shape + first);
+    for (int axis = 0; axis < mask->rank; axis++) {
+        Nest nest = {0};
+        enter_level(e, &nest, positions->shape[0]);
+        Node *index = read_aligned(e, positions, &nest);
+        for (int inner = mask->rank - 1; inner > axis; inner--)
+            index = build_binary(builder, OP_QUOT, index, mask->shape[inner]);
+        if (axis > 0) index = build_binary(builder, OP_REM, index, mask->shape[axis]);
+        Pick pick = {PICK_MASKED, subscript->span, nest_generate(builder, &nest, index), NULL};
+        selection->picks[first + axis] = select_gather(e, selection, pick);
+    }
 }
 
 static Selection select_from(Elaborator *e, Value indexed, const Subscripted *subscripts, int count) {
@@ -136,16 +153,25 @@ static Selection select_from(Elaborator *e, Value indexed, const Subscripted *su
     if (count > array->rank)
         FAIL(e, CODE_SHAPE, subscripts[array->rank].span, "%d indices for %s", count, describe(indexed));
 
-    for (int axis = 0; axis < array->rank; axis++) {
+    for (int axis = 0, next = 0; axis < array->rank; axis++, next++) {
         Subscripted whole = {here(e), true, {nothing(e), false}, {nothing(e), false}, {nothing(e), false}};
-        const Subscripted *subscript = axis < count ? &subscripts[axis] : &whole;
+        const Subscripted *subscript = next < count ? &subscripts[next] : &whole;
+        Value value = subscript->low.value;
         if (subscript->is_slice) {
             selection.picks[axis] = select_slice(e, &selection, subscript, array->shape[axis]);
-        } else if (is_array(subscript->low.value)) {
-            selection.picks[axis] = select_gather(e, &selection, subscript);
+        } else if (is_mask(subscript)) {
+            if (axis + value.node->rank + count - next - 1 > array->rank)
+                FAIL(e, CODE_SHAPE, subscript->span, "a mask of rank %d is too many indices for %s", value.node->rank,
+                     describe(indexed));
+            select_masked(e, &selection, subscript, axis);
+            axis += value.node->rank - 1;
+        } else if (is_array(value)) {
+            if (fb_is_float(value.node->type)) value = coerce(e, value, FB_I64, "an array of indices");
+            selection.picks[axis] =
+                select_gather(e, &selection, (Pick){PICK_GATHER, subscript->span, value.node, NULL});
         } else {
             Node *index = position_of(e, subscript->low, array->shape[axis], NULL, "an index");
-            index = check_index(e, array, axis, index, subscript->low.value.node);
+            index = check_index(e, array, axis, index, value.node);
             selection.picks[axis] = (Pick){PICK_ONE, subscript->span, index, NULL};
         }
     }
@@ -167,7 +193,9 @@ static void enter_selection(Elaborator *e, const Selection *selection, Nest *nes
             if (nest->depth == selection->gather_start)
                 enter_axes(e, nest, selection->extents + nest->depth, selection->gather_rank);
             Node *id = read_aligned(e, pick->first, nest);
-            indices[axis] = check_index(e, selection->array, axis, build_convert(builder, FB_I64, id), id);
+            indices[axis] = pick->kind == PICK_MASKED
+                                ? id
+                                : check_index(e, selection->array, axis, build_convert(builder, FB_I64, id), id);
         }
     }
 }
@@ -180,16 +208,22 @@ static Value read_selection(Elaborator *e, const Selection *selection) {
 }
 
 Value evaluate_index(Elaborator *e, const Expr *expr) {
-    Value array = evaluate(e, expr->index.array);
+    Value array = evaluate(e, expr->index.array), value;
     Subscripted room[FEW];
-    Selection selection = select_from(e, array, evaluate_subscripts(e, expr, room), expr->index.subscripts.count);
-    Value value = read_selection(e, &selection);
+    const Subscripted *subscripts = evaluate_subscripts(e, expr, room);
+    int count = expr->index.subscripts.count;
+    if (count == 1 && is_mask(subscripts) && is_array(array) && array.node->rank == subscripts->low.value.node->rank) {
+        value = data(e, keep_where(e, array.node, subscripts->low.value.node, array.node->shape));
+    } else {
+        Selection selection = select_from(e, array, subscripts, count);
+        value = read_selection(e, &selection);
+    }
     value.is_flexible = array.is_flexible;
     return value;
 }
 
-static Node *write_selection(Elaborator *e, Selection *selection, Value value) {
-    Node *source = value.node;
+static void agree_with_place(Elaborator *e, Selection *selection, Value value) {
+    const Node *source = value.node;
     int missing = selection->rank - source->rank;
     if (missing < 0) {
         FAIL(e, CODE_SHAPE, value.span, "this is %s, but the place that it is assigned to has rank %d", describe(value),
@@ -199,14 +233,51 @@ static Node *write_selection(Elaborator *e, Selection *selection, Value value) {
         Node **extent = &selection->extents[missing + axis];
         *extent = agree(e, *extent, source->shape[axis], "a place of length {0} is assigned a value of length {1}");
     }
+}
 
+static Node *write_selection(Elaborator *e, Selection *selection, Value value) {
+    agree_with_place(e, selection, value);
     Nest nest = {0};
     Node *yielded[1 + FB_MAX_RANK];
     enter_selection(e, selection, &nest, yielded + 1);
-    if (nest.depth == 0) return build_store(e->at.builder, selection->array, source, yielded + 1);
-    yielded[0] = read_aligned(e, source, &nest);
+    if (nest.depth == 0) return build_store(e->at.builder, selection->array, value.node, yielded + 1);
+    yielded[0] = read_aligned(e, value.node, &nest);
     return nest_finish(e->at.builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + selection->array->rank},
-                       selection->array, &(Compound){.is_distinct = selection->gather_rank == 0});
+                       NODES(selection->array), &(Compound){.is_distinct = !selection->may_repeat});
+}
+
+static Node *row_major_position(Builder *builder, const Node *array, Node *const *indices) {
+    Node *position = indices[0];
+    for (int axis = 1; axis < array->rank; axis++)
+        position =
+            build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, position, array->shape[axis]), indices[axis]);
+    return position;
+}
+
+// What `a[ids] += v` adds to each element. Unless whole rows are picked, each element is a group of its own.
+static Value totals_at(Elaborator *e, Selection *selection, Value value, bool picks_rows) {
+    Builder *builder = e->at.builder;
+    Node *array = selection->array, *indices[FB_MAX_RANK];
+    Compound traits = traits_of(e, REDUCE_SUM, fb_is_float(value.node->type), nothing(e));
+    agree_with_place(e, selection, value);
+    Nest spreading = {0}, placing = {0}, reading = {0};
+    enter_axes(e, &spreading, selection->extents, selection->rank);
+    Node *term = build_convert(builder, total_type(value.node->type), read_aligned(e, value.node, &spreading));
+    Node *terms = nest_generate(builder, &spreading, term);
+    if (picks_rows) {
+        Node *keys = merge_axes(e, selection->picks[0].first, selection->gather_rank);
+        return data(e, group_rows(e, keys, merge_axes(e, terms, selection->gather_rank), array->shape[0], traits,
+                                  out_of_range(array, 0)));
+    }
+    enter_selection(e, selection, &placing, indices);
+    Node *keys =
+        merge_axes(e, nest_generate(builder, &placing, row_major_position(builder, array, indices)), selection->rank);
+    Node *totals = group_rows(e, keys, merge_axes(e, terms, terms->rank), merge_axes(e, array, array->rank)->shape[0],
+                              traits, out_of_range(array, 0));
+    enter_axes(e, &reading, array->shape, array->rank);
+    return data(e, nest_generate(
+                       builder, &reading,
+                       build_index(builder, totals, (Node *[]){row_major_position(builder, array, reading.indices)})));
 }
 
 void execute_update(Elaborator *e, const Statement *statement) {
@@ -222,10 +293,17 @@ void execute_update(Elaborator *e, const Statement *statement) {
     e->at.builder->span = user_span(e, target->span);
     Selection selection = select_from(e, read_symbol(e, symbol), subscripts, target->index.subscripts.count);
     Operator which = statement->update.which;
+    if (which != OPERATOR_NONE && selection.may_repeat) {
+        if (which != OPERATOR_ADD && which != OPERATOR_SUBTRACT)
+            FAIL(e, CODE_TYPE, whole, "`%s=` takes no array of indices", operator_text(which));
+        e->at.builder->span = whole;
+        Value old = data(e, selection.array);
+        expect_numbers(e, operator_text(which), (Value[]){old, value}, 2);
+        Value totals = totals_at(e, &selection, value, target->index.subscripts.count == 1);
+        assign_slot(e, slot_of(e, symbol), apply_binary(e, which, old, convert(e, totals, old.node->type)));
+        return;
+    }
     if (which != OPERATOR_NONE) {
-        if (selection.gather_rank && (which == OPERATOR_ADD || which == OPERATOR_SUBTRACT))
-            unsupported(e, whole, format("`%s=` at an array of indices", operator_text(which)));
-        if (selection.gather_rank) FAIL(e, CODE_TYPE, whole, "`%s=` takes no array of indices", operator_text(which));
         Value old = read_selection(e, &selection);
         e->at.builder->span = whole;
         value = apply_binary(e, which, old, value);

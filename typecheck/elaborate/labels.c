@@ -238,7 +238,10 @@ static void follow(const Elaborator *e, Origin *origin, const Node *node) {
         break;
     case OP_RESULT: follow_result(origin, node->operands[0], node->position); break;
     case OP_PARAM: follow_parameter(e, origin, node); break;
+    case OP_GROUP:
     case OP_REDUCE: follow_reduction(e, origin, node); break;
+    case OP_FILTER: PUSH(origin->pending, last_region(node)->results.items[0]); break;
+    case OP_SORT: follow_operands(origin, node, 1, 2); break;
     default: origin->is_computed = true;
     }
 }

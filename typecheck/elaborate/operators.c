@@ -146,8 +146,7 @@ static Value power(Elaborator *e, const Value *operands) {
     const Node *exponent = operands[1].node;
     bool multiplies = operands[1].is_flexible && exponent->type == FB_I64 && exponent->low >= 0 &&
                       exponent->high <= MAX_MULTIPLIED_POWER;
-    if (fb_is_float(mixed.type) && !multiplies)
-        unsupported(e, here(e), "a float power other than to a literal integer from 0 to 8");
+    if (fb_is_float(mixed.type) && !multiplies) return call_prelude(e, "pow", operands, 2);
     return map_elements(e, operands, 2, power_element, &mixed);
 }
 
@@ -161,7 +160,7 @@ static Value arithmetic(Elaborator *e, Operator which, const Value *operands) {
     case OPERATOR_FLOOR_DIVIDE: return floor_divide(e, OP_FLOOR_DIV, operands);
     case OPERATOR_MODULO: return floor_divide(e, OP_FLOOR_MOD, operands);
     case OPERATOR_POWER: return power(e, operands);
-    case OPERATOR_MATMUL: unsupported(e, here(e), "`@`");
+    case OPERATOR_MATMUL: return multiply_matrices(e, operands);
     default: BUG("`%s` is not arithmetic", operator_text(which));
     }
 }

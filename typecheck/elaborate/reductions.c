@@ -16,7 +16,7 @@ static Value reduce(Elaborator *e, Node *array, FbType type, Compound traits) {
     else
         enter_level(e, &nest, build_integer(builder, 1));
     Node *element = build_convert(builder, type, read_aligned(e, array, &nest));
-    return data(e, nest_finish(builder, &nest, OP_REDUCE, (Nodes){.items = &element, .count = 1}, NULL, &traits));
+    return data(e, nest_finish(builder, &nest, OP_REDUCE, NODES(element), (Nodes){0}, &traits));
 }
 
 bool is_dialled(Elaborator *e, Value order) {
@@ -25,17 +25,48 @@ bool is_dialled(Elaborator *e, Value order) {
     return order.kind == VALUE_STRING;
 }
 
+Compound traits_of(Elaborator *e, Reduction reduction, bool depends_on_order, Value order) {
+    Compound traits = {.reduction = reduction, .is_dialled = is_dialled(e, order) && depends_on_order};
+    if (depends_on_order) traits.order = traits.is_dialled ? ORDER_SERIAL : ORDER_FREE;
+    return traits;
+}
+
+FbType total_type(FbType type) { return fb_is_float(type) || type == FB_U64 ? type : FB_I64; }
+
 BUILTIN(builtin_accumulate) {
     (void)count;
     expect_numbers(e, builtin->name, arguments, 1);
     Node *array = arguments[0].node;
-    bool is_serial = is_dialled(e, arguments[1]);
+    return reduce(e, array, total_type(array->type),
+                  traits_of(e, (Reduction)builtin->detail, fb_is_float(array->type), arguments[1]));
+}
 
-    Compound traits = {.reduction = (Reduction)builtin->detail};
-    if (!fb_is_float(array->type)) return reduce(e, array, array->type == FB_U64 ? FB_U64 : FB_I64, traits);
-    traits.is_dialled = is_serial;
-    traits.order = traits.is_dialled ? ORDER_SERIAL : ORDER_FREE;
-    return reduce(e, array, array->type, traits);
+BUILTIN(builtin_true_sum) {
+    expect_numbers(e, builtin->name, arguments, count);
+    return reduce(e, arguments[0].node, mix_as_floats(e, arguments, 1).type,
+                  (Compound){.reduction = (Reduction)builtin->detail});
+}
+
+// The factors stay apart, so `axis:` cannot be left to a function of one array.
+BUILTIN(builtin_true_dot) {
+    (void)count;
+    Builder *builder = e->at.builder;
+    expect_numbers(e, builtin->name, arguments, 2);
+    FbType type = mix_as_floats(e, arguments, 2).type;
+    Node *extents[FB_MAX_RANK];
+    int rank = broadcast(e, arguments, 2, extents);
+    int axis = arguments[2].kind == VALUE_NOTHING ? -1 : expect_axis(e, arguments[2], rank);
+
+    Nest others = {0}, along = {0}, all = {.depth = rank};
+    for (int i = 0; i < rank; i++)
+        if (i != axis) all.indices[i] = enter_level(e, axis < 0 ? &along : &others, extents[i]);
+    if (axis >= 0) all.indices[axis] = enter_level(e, &along, extents[axis]);
+    if (rank == 0) enter_level(e, &along, build_integer(builder, 1));
+    Node *factors[2];
+    for (int i = 0; i < 2; i++) factors[i] = build_convert(builder, type, read_aligned(e, arguments[i].node, &all));
+    Node *total = nest_finish(builder, &along, OP_REDUCE, NODES(factors[0], factors[1]), (Nodes){0},
+                              &(Compound){.reduction = REDUCE_FSUM});
+    return data(e, nest_generate(builder, &others, total));
 }
 
 BUILTIN(builtin_extreme) {

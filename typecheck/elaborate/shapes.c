@@ -37,7 +37,7 @@ BUILTIN(builtin_size) {
     return data(e, product_of(e->at.builder, array->shape, array->rank));
 }
 
-static Node *checked_length(Elaborator *e, Value value) {
+Node *checked_length(Elaborator *e, Value value) {
     Builder *builder = e->at.builder;
     if (value.kind == VALUE_TUPLE) FAIL(e, CODE_TYPE, value.span, "lengths are separate arguments, not a tuple");
     Node *length = expect_integer(e, value, "a length");
@@ -106,10 +106,19 @@ BUILTIN(builtin_reshape) {
     return rearrange(e, array, extents, rank);
 }
 
+Node *merge_axes(Elaborator *e, Node *array, int count) {
+    if (array->rank == 0)
+        return build_literal(e->at.builder, array->type, 1, (Node *[]){build_integer(e->at.builder, 1)}, NODES(array));
+    if (count == 1) return array;
+    Node *extents[FB_MAX_RANK] = {checked_size(e, array->shape, count)};
+    for (int axis = count; axis < array->rank; axis++) extents[1 + axis - count] = array->shape[axis];
+    return rearrange(e, array, extents, 1 + array->rank - count).node;
+}
+
 BUILTIN(builtin_flatten) {
     (void)count;
     Node *array = array_argument(e, builtin, arguments[0]);
-    return rearrange(e, array, (Node *[]){checked_size(e, array->shape, array->rank)}, 1);
+    return data(e, merge_axes(e, array, array->rank));
 }
 
 BUILTIN(builtin_transpose) {

@@ -1,0 +1,27 @@
+// A *ledger* holds a sum of floats with no rounding: a fixed-point number in i64 limbs of 32 bits each, with room above
+// for carries, and counts of the infinities met. Ledgers merge by adding their limbs, so any order gives the same sum.
+#ifndef FB_IR_LOWER_LEDGER_H
+#define FB_IR_LOWER_LEDGER_H
+
+#include "ir/lower/lowering.h"
+
+typedef struct {
+    Inst *limbs;
+    bool is_wide; // enough for the products of two f64
+} Ledger;
+
+// The most that ledger_add_tile takes, and the room that it needs after them.
+enum { LEDGER_TILE = 1024 + MAX_LANES, LEDGER_PADDING = 32 };
+
+int ledger_length(bool is_wide);
+void ledger_clear(Lowering *l, Ledger ledger);
+void ledger_merge(Lowering *l, Ledger ledger, Inst *limbs);
+void ledger_add(Lowering *l, Ledger ledger, Inst *value); // a scalar float
+
+// Adds stored f64, each times its factor unless `factors` is NULL. It overwrites both.
+void ledger_add_tile(Lowering *l, Ledger ledger, Inst *terms, Inst *factors, Inst *count);
+
+// The sum over `divisor`, or itself if that is NULL, rounded once. It overwrites the ledger.
+Inst *ledger_round(Lowering *l, Ledger ledger, FbType type, Inst *divisor);
+
+#endif

@@ -1,0 +1,132 @@
+// One block of a product of matrices, a run at a time. The run's rows of `a` are copied together, where they stay in
+// the second cache, and each strip of `b` in turn, where it stays in the first. A tile's totals are in registers for
+// the run, and then join that tile's stack of subtrees.
+#include "ir/lower/matmul.h"
+#include "ir/lower/shorthand.h"
+
+enum { MAX_TOTALS = 24 };
+
+typedef struct {
+    Tiling tiling;
+    int width, vectors; // of a tile's row
+    int count;
+    Inst *totals[MAX_TOTALS]; // variables, in row-major order
+} Tile;
+
+// A tile past the last row repeats that row, and one past the last column has zeros. Neither is stored.
+static void pack_rows(Lowering *l, const Tile *tile, const Operands *x, Inst *first, Inst *steps) {
+    FOR (row, 0, MUL(DIVIDE_UP(x->block_rows, tile->tiling.rows), tile->tiling.rows)) {
+        Inst *from = AT(x->a, ADD(MUL(LEAST(row.index, SUB(x->block_rows, 1)), x->inner), first));
+        Inst *to = AT(x->scratch, MUL(row.index, PACKED_ROW));
+        FOR_VECTORS (i, steps, tile->tiling.type) STORE(to, i.index, LOAD_LANES(from, i.index, i.step));
+    }
+}
+
+static void pack_strip(Lowering *l, const Tile *tile, Inst *strip, Inst *from, Inst *stride, Inst *columns,
+                       Inst *steps) {
+    int breadth = tile->tiling.columns;
+    WHEN (EQ(columns, breadth)) {
+        FOR (i, 0, steps) STORE(strip, MUL(i.index, breadth), LOAD_LANES(from, MUL(i.index, stride), breadth));
+    }
+    OTHERWISE ()
+        FOR (i, 0, steps) {
+            STORE(strip, MUL(i.index, breadth), constant(number_type(tile->tiling.type, breadth), (Scalar){0}));
+            FOR (j, 0, columns)
+                STORE(strip, ADD(MUL(i.index, breadth), j.index), LOAD(from, ADD(MUL(i.index, stride), j.index)));
+        }
+}
+
+static void multiply_run(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *steps) {
+    FOR (i, 0, steps) {
+        Inst *right[MAX_TOTALS], *column = AT(rows, i.index), *row = AT(strip, MUL(i.index, tile->tiling.columns));
+        for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
+        for (int r = 0; r < tile->tiling.rows; r++) {
+            Inst *left = write_widened(l->writer, LOAD(column, r * PACKED_ROW), tile->width);
+            for (int v = 0; v < tile->vectors; v++) {
+                Inst *total = tile->totals[r * tile->vectors + v], *operands[] = {left, right[v], GET(total)};
+                SET(total, tile->tiling.is_tree ? write_op(l->writer, OP_FMA, tile->tiling.type, operands)
+                                                : ADD(operands[2], MUL(left, right[v])));
+            }
+        }
+    }
+}
+
+static void add_stored(Lowering *l, const Tile *tile, Inst *stored) {
+    for (int i = 0; i < tile->count; i++)
+        SET(tile->totals[i], ADD(LOAD_LANES(stored, i * tile->width, tile->width), GET(tile->totals[i])));
+}
+
+static void store_totals(Lowering *l, const Tile *tile, Inst *to) {
+    for (int i = 0; i < tile->count; i++) STORE(to, i * tile->width, GET(tile->totals[i]));
+}
+
+// Joins the subtrees on the run's left: those of its own size and up, as far as the first gap, or all of them after
+// the last run. Gives the level of the gap.
+static Inst *join_subtrees(Lowering *l, const Tile *tile, Inst *stack, Inst *level_size, Inst *run, Inst *is_last) {
+    Inst *height = VARIABLE(0, "height");
+    LOOP (levels) {
+        Inst *above = SHR(run, GET(height)), *is_held = EQ(AND(above, 1), 1);
+        BREAK_IF(NOT(SELECT(is_last, NE(above, 0), is_held)), levels);
+        WHEN (is_held) add_stored(l, tile, AT(stack, MUL(GET(height), level_size)));
+        INCREASE(height, 1);
+    }
+    return GET(height);
+}
+
+// Adding zero turns a total of -0.0 into +0.0.
+static void store_tile(Lowering *l, const Tile *tile, Inst *to, Inst *stride, Inst *rows, Inst *columns) {
+    for (int i = 0; i < tile->count; i++) INCREASE(tile->totals[i], 0);
+    WHEN (AND(EQ(rows, tile->tiling.rows), EQ(columns, tile->tiling.columns))) {
+        for (int i = 0; i < tile->count; i++)
+            STORE(to, ADD(MUL(stride, i / tile->vectors), i % tile->vectors * tile->width), GET(tile->totals[i]));
+    }
+    OTHERWISE () {
+        Inst *whole = write_local(l->writer, tile->tiling.type, tile->count * tile->width, "tile");
+        store_totals(l, tile, whole);
+        FOR (r, 0, rows)
+            FOR (j, 0, columns)
+                STORE(to, ADD(MUL(r.index, stride), j.index),
+                      LOAD(whole, ADD(MUL(r.index, tile->tiling.columns), j.index)));
+    }
+}
+
+Routine *matrix_routine(Lowering *l, Tiling tiling) {
+    const char *name = format("multiply_%s_%s_%dx%d", tiling.is_tree ? "tree" : "serial", fb_type_name(tiling.type),
+                              tiling.rows, tiling.columns);
+    Helper helper = begin_helper(l, name, "multiplies a block of two matrices");
+    if (helper.routine) return helper.routine;
+    Operands x = block_parameters(l, tiling.type);
+    Tile tile = {.tiling = tiling, .width = natural_lanes(l, tiling.type)};
+    tile.vectors = tiling.columns / tile.width;
+    tile.count = tiling.rows * tile.vectors;
+    Inst *zeros = constant(number_type(tiling.type, tile.width), (Scalar){0});
+    Inst *strip = write_local(l->writer, tiling.type, PRODUCT_RUN * tiling.columns, "strip");
+    Inst *height = MUL(DIVIDE_UP(x.block_rows, tiling.rows), tiling.rows),
+         *stacks = AT(x.scratch, MUL(height, PACKED_ROW));
+    Inst *level_size = MUL(height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
+
+    FOR (run, 0, MOST(DIVIDE_UP(x.steps, PRODUCT_RUN), 1)) {
+        Inst *first = MUL(run.index, PRODUCT_RUN), *steps = LEAST(SUB(x.steps, first), PRODUCT_RUN),
+             *is_last = EQ(ADD(run.index, 1), run.end);
+        pack_rows(l, &tile, &x, first, steps);
+        FOR_STEP (column, 0, x.block_columns, tiling.columns) {
+            Inst *columns = LEAST(SUB(x.block_columns, column.index), tiling.columns);
+            pack_strip(l, &tile, strip, AT(x.b, ADD(MUL(first, x.columns), column.index)), x.columns, columns, steps);
+            FOR_STEP (row, 0, x.block_rows, tiling.rows) {
+                Inst *stack = AT(stacks, ADD(MUL(column.index, height), MUL(row.index, tiling.columns)));
+                for (int i = 0; i < tile.count; i++) tile.totals[i] = VARIABLE(zeros, "total");
+                if (!tiling.is_tree)
+                    WHEN (NE(run.index, 0)) add_stored(l, &tile, stack);
+                multiply_run(l, &tile, AT(x.scratch, MUL(row.index, PACKED_ROW)), strip, steps);
+                Inst *level =
+                    tiling.is_tree ? join_subtrees(l, &tile, stack, level_size, run.index, is_last) : integer(0);
+                WHEN (is_last) {
+                    Inst *corner = AT(x.c, ADD(MUL(row.index, x.columns), column.index));
+                    store_tile(l, &tile, corner, x.columns, LEAST(SUB(x.block_rows, row.index), tiling.rows), columns);
+                }
+                OTHERWISE () store_totals(l, &tile, AT(stack, MUL(level, level_size)));
+            }
+        }
+    }
+    return end_helper(l, &helper);
+}

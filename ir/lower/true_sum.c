@@ -1,0 +1,78 @@
+// `fsum`, `fmean` and `fdot`. Each task fills tiles and adds them to a ledger of its own; the ledgers are then merged
+// and rounded. An f32, and the product of two, is exactly an f64.
+#include "ir/lower/ledger.h"
+#include "ir/lower/shorthand.h"
+#include "runtime/abi.h"
+
+enum { TERM_COST = 2 };
+
+typedef struct {
+    Ledger ledger;
+    Inst *terms, *factors, *filled;
+} Tiles;
+
+static void empty_tiles(Lowering *l, const Tiles *tiles) {
+    ledger_add_tile(l, tiles->ledger, tiles->terms, tiles->factors, GET(tiles->filled));
+    SET(tiles->filled, 0);
+}
+
+static void add_terms(Lowering *l, const Traversal *traversal, Lane position) {
+    (void)position;
+    const Tiles *tiles = traversal->state;
+    Nodes yielded = last_region(traversal->nest)->results;
+    Inst *term = CONVERT(FB_F64, write_widened(l->writer, inst_of(l, yielded.items[0]), lane_count(l)));
+    if (yielded.count == 2) {
+        Inst *factor = CONVERT(FB_F64, write_widened(l->writer, inst_of(l, yielded.items[1]), lane_count(l)));
+        if (tiles->factors)
+            STORE(tiles->factors, GET(tiles->filled), factor);
+        else
+            term = MUL(term, factor);
+    }
+    STORE(tiles->terms, GET(tiles->filled), term);
+    INCREASE(tiles->filled, lane_count(l));
+    RARELY (LE(LEDGER_TILE - MAX_LANES, GET(tiles->filled))) empty_tiles(l, tiles);
+}
+
+static Ledger new_ledger(Lowering *l, bool is_wide) {
+    Ledger ledger = {write_local(l->writer, FB_I64, ledger_length(is_wide), "ledger"), is_wide};
+    ledger_clear(l, ledger);
+    return ledger;
+}
+
+static Ledger add_range(Lowering *l, Traversal traversal, bool is_wide, Inst *begin, Inst *end) {
+    Tiles tiles = {.ledger = new_ledger(l, is_wide), .filled = VARIABLE(0, "filled")};
+    tiles.terms = write_local(l->writer, FB_F64, LEDGER_TILE + LEDGER_PADDING, "terms");
+    if (is_wide) tiles.factors = write_local(l->writer, FB_F64, LEDGER_TILE + LEDGER_PADDING, "factors");
+    traversal.state = &tiles;
+    traverse(l, &traversal, begin, end);
+    empty_tiles(l, &tiles);
+    return tiles.ledger;
+}
+
+static Ledger add_in_tasks(Lowering *l, const Traversal *traversal, bool is_wide, Inst *count) {
+    const Node *node = traversal->nest;
+    fail_unless(l, LE(0, count), site_of_memory(&l->sites, node), NULL, 0);
+    int size = ledger_length(is_wide);
+    Inst *length = step_task_length(l, node, count, ADD(cost_of(l, last_region(node)), TERM_COST), FB_CUT_ANYWHERE);
+    Inst *tasks = DIVIDE_UP(count, length);
+    Storage ledgers = new_temporary(l, FB_I64, MUL(tasks, size), node);
+    Task task = begin_task(l, node, count, length);
+    Ledger own = add_range(l, *traversal, is_wide, task.begin, task.end);
+    COPY(AT(ledgers.pointer, MUL(task.number, size)), own.limbs, size);
+    end_task(l, task);
+
+    Ledger total = new_ledger(l, is_wide);
+    FOR (i, 0, tasks) ledger_merge(l, total, AT(ledgers.pointer, MUL(i.index, size)));
+    release_temporary(l, ledgers);
+    return total;
+}
+
+void lower_true_sum(Lowering *l, const Node *node) {
+    bool is_wide = node->type == FB_F64 && last_region(node)->results.count == 2;
+    Traversal traversal = plan_traversal(l, node, true, add_terms, NULL);
+    Inst *count = range_length(l, &traversal);
+    Ledger ledger = can_launch(l, node) ? add_in_tasks(l, &traversal, is_wide, count)
+                                        : add_range(l, traversal, is_wide, NULL, NULL);
+    Inst *divisor = node->compound->reduction == REDUCE_FMEAN ? count : NULL;
+    lowered(l, node)->lane = uniform(ledger_round(l, ledger, node->type, divisor));
+}
