@@ -71,7 +71,8 @@ class NumPy(FormatTest):
         self.numpy("""
             fields = [(("a title", "Unit\\t'Price\\""), ">f4"), ("z", "c16"), ("nested", [("a", "u1"), ("b", "<i4")]),
                       ("größe", "<i2", (2,)), ("kind", "<U3"), ("day", "<M8[ns]"), ("code", "S2")]
-            rows = [(1.5, 0, (1, 2), (3, 4), "tea", "2024-02-29", b"z"), (-2, 0, (5, 6), (7, 8), "é", "1969-12-31", b"")]
+            rows = [(1.5, 0, (1, 2), (3, 4), "tea", "2024-02-29", b"z"),
+                    (-2, 0, (5, 6), (7, 8), "é", "1969-12-31", b"")]
             np.save("packed.npy", np.array(rows, fields))
             np.save("padded.npy", np.array(rows, np.dtype(fields, align=True)))
             np.save("wide.npy", np.ones(1, [(f"Δ{i}", "u1") for i in range(20000)]))

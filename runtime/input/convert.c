@@ -192,6 +192,7 @@ static int64_t copy_run(const FbStored *stored, int64_t first, int64_t gap, int6
         int converted = convert_block(loaded_type(stored), type, block, taken);
         if (converted < taken) return first + (done + converted) * gap;
         scatter(type, out + (first + done * gap) * size, gap * size, block, taken);
+        if (stored->progress) fb_progress_add(stored->progress, taken * stored->width);
     }
     return -1;
 }
@@ -208,6 +209,15 @@ static int64_t copy_in_bands(const FbStored *stored, int64_t count, FbType type,
     return -1;
 }
 
+static void copy_bytes(const FbStored *stored, char *out) {
+    enum { STEP = 16 << 20 };
+    for (size_t done = 0, size = fb_array_bytes(&stored->array); done < size; done += STEP) {
+        size_t taken = size - done < STEP ? size - done : STEP;
+        memcpy(out + done, (const char *)stored->array.data + done, taken);
+        if (stored->progress) fb_progress_add(stored->progress, (int64_t)taken);
+    }
+}
+
 static bool refuse(const FbStored *stored, int64_t index, const char *name, const FbInput *input, FbError *error) {
     char text[FB_SCALAR_TEXT_SIZE];
     fb_format_scalar(text, loaded_type(stored), fb_stored_load(stored, fb_stored_element(stored, index)));
@@ -221,7 +231,7 @@ bool fb_stored_convert(const FbStored *stored, const char *name, const FbInput *
     int64_t count = fb_array_count(&stored->array), step = even_step(stored);
     if (count == 0) return true;
     if (is_native(stored, input->type)) {
-        memcpy(out, stored->array.data, fb_array_bytes(&stored->array));
+        copy_bytes(stored, out);
         return true;
     }
     int64_t unfit = step > 0 ? copy_run(stored, 0, 1, step, count, input->type, out)

@@ -9,6 +9,8 @@
 
 enum { MOST_MEMBERS = 1 << 20, WIDEST_MATRIX = 1 << 16 };
 
+#define AS_RECORDS "in pandas, save the table with to_json(orient=\"records\")"
+
 typedef enum {
     LAYOUT_VALUE,   // 1.5 or [[1, 2], [3, 4]]
     LAYOUT_LINES,   // several of those, which are the rows of one array
@@ -32,6 +34,17 @@ typedef struct {
     int element_depth; // of the first scalar, or 0
 } Json;
 
+// The keys of an object that stands for an axis.
+typedef struct {
+    bool exists;
+    int64_t place, count;
+    uint64_t hash;
+
+    // Sorted as text, as by `jq -S`, they go 0, 1, 10, ..., 2.
+    int sorted; // how many of those first three are in place
+    bool has_late_two;
+} Index;
+
 typedef struct Sink Sink;
 
 struct Sink {
@@ -41,10 +54,7 @@ struct Sink {
     Sink *next;   // of the same member
     int64_t seen; // the last record that had the member, from 1
 
-    // If the member is an object, whose keys name its rows.
-    bool indexed;
-    uint64_t index_hash;
-    int64_t place;
+    Index index;
 };
 
 typedef struct {
@@ -99,6 +109,10 @@ static bool json_open(FbFile *file, FbError *error) {
         return true;
     }
     json->layout = json->key_depth == 1 && json->values == 1 ? LAYOUT_OBJECT : LAYOUT_RECORDS;
+
+    // What pandas writes for orient="split", "table" or "index".
+    bool is_wrapped = fb_member_find(file, "data") >= 0 || fb_member_find(file, "0") >= 0;
+    if (json->layout == LAYOUT_OBJECT && is_wrapped) file->member_help = AS_RECORDS;
     return file->member_count > 0 || fb_error_in(error, file->name, 0, "the file holds only empty objects");
 }
 
@@ -119,12 +133,15 @@ static bool send_all(const Reading *reading, FbJsonKind kind, int64_t place) {
     return true;
 }
 
-// FNV-1a, with a step after each key that no byte can imitate.
-static uint64_t hash_key(uint64_t hash, const FbJsonToken *key) {
+// The hash is FNV-1a, with a step after each key that no byte can imitate.
+static void add_key(Index *index, const FbJsonToken *key) {
     for (size_t i = 0; i <= key->length; i++) {
-        hash = (hash ^ (i < key->length ? (unsigned char)key->text[i] : 0x100U)) * UINT64_C(0x100000001b3);
+        index->hash ^= i < key->length ? (unsigned char)key->text[i] : 0x100U;
+        index->hash *= UINT64_C(0x100000001b3);
     }
-    return hash;
+    static const char *const first[] = {"0", "1", "10"};
+    if (index->count < 3 && fb_is_word(key->text, key->length, first[index->count])) index->sorted++;
+    index->has_late_two |= index->count++ > 2 && fb_is_word(key->text, key->length, "2");
 }
 
 // An object is an axis only where pandas would write one.
@@ -134,10 +151,9 @@ static bool pass_on(const Reading *reading, const FbJsonToken *token) {
         token->kind == FB_JSON_OBJECT && (layout == LAYOUT_SERIES || (layout == LAYOUT_OBJECT && token->depth == 1));
     for (Sink *sink = reading->current; sink; sink = sink->next) {
         if (token->kind == FB_JSON_KEY) {
-            sink->index_hash = hash_key(sink->index_hash, token);
+            add_key(&sink->index, token);
         } else if (is_axis) {
-            sink->indexed = true;
-            sink->place = token->place;
+            sink->index = (Index){.exists = true, .place = token->place};
             if (!send(reading, sink, FB_JSON_ARRAY, token->place)) return false;
         } else if (!fb_json_array_add(&sink->array, token)) {
             return blame(reading, sink);
@@ -198,10 +214,16 @@ static bool route(void *context, const FbJsonToken *token) {
 static bool check_indices(const Reading *reading) {
     const Sink *first = NULL;
     for (const Sink *sink = reading->sinks; sink < reading->end; sink++) {
-        if (!sink->indexed) continue;
+        if (!sink->index.exists) continue;
+        if (sink->index.sorted == 3 && sink->index.has_late_two) {
+            fb_json_array_error(&sink->array, sink->index.place,
+                                "the rows go 0, 1, 10, ..., 2, as if their keys had been sorted as text");
+            fb_error_note(reading->json->text.error, "help: " AS_RECORDS);
+            return blame(reading, sink);
+        }
         if (!first) first = sink;
-        if (sink->index_hash == first->index_hash) continue;
-        fb_json_array_error(&sink->array, sink->place, "its rows do not have the keys of `%s`, in the same order",
+        if (sink->index.hash == first->index.hash) continue;
+        fb_json_array_error(&sink->array, sink->index.place, "its rows do not have the keys of `%s`, in the same order",
                             fb_show_string(first->array.member).text);
         return blame(reading, sink);
     }

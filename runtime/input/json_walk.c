@@ -171,8 +171,9 @@ static bool feed_all(Walk *walk) {
         } else if ((bytes[at] == 'N' || bytes[at] == 'I') && (length = word_length(text, at)) > 0) {
             if (!feed_word(walk, at - (at > 0 && bytes[at - 1] == '-'), at + length)) return false;
             at += length;
-        } else if (at++ - walk->end >= PIECE && (bytes[at - 1] == ',' || bytes[at - 1] == '\n')) {
-            if (!feed(walk, at, NULL)) return false;
+        } else {
+            char c = bytes[at++];
+            if (at - walk->end >= PIECE && (c == ',' || c == '\n') && !feed(walk, at, NULL)) return false;
         }
     }
     if (!feed(walk, text->size, NULL)) return false;

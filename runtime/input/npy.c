@@ -35,6 +35,8 @@ static bool serve(FbFile *file, const FbRequest *request, FbContent *content, Fb
     FbMemberName name = fb_member_name(file, field.name);
     if (!content) return fb_stored_check(&field.stored, name.text, request->input, error);
     field.stored.array.data = content->bytes + npy->offset + (npy->bytes > 0 ? field.offset : 0);
+    field.stored.progress = &file->progress;
+    fb_content_progress(file, fb_array_count(&field.stored.array) * field.stored.width);
     return fb_stored_read(&field.stored, name.text, &content->owner, request->input, request->value, error);
 }
 
@@ -55,6 +57,7 @@ static bool npy_read(FbFile *file, const FbRequest *requests, int count, FbError
               fb_npy_check_size(file->name, npy, content.size, error) &&
               serve_all(file, requests, count, &content, error);
     fb_value_free(&content.owner);
+    fb_progress_end(&file->progress);
     return ok;
 }
 

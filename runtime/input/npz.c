@@ -79,7 +79,7 @@ static bool append(Member *member, const char *block, int64_t size) {
         *content = (FbContent){.bytes = block - content->size, .size = end};
         return true;
     }
-    if ((int64_t)content->owner.size < end) {
+    if (!content->owner.memory || (int64_t)content->owner.size < end) {
         size_t room = (size_t)(end < member->claimed / 2 ? 2 * end : member->claimed);
         char *memory = realloc(content->owner.memory, room);
         if (!memory) {
@@ -136,6 +136,7 @@ static bool read_elements(Member *member) {
     }
     if (!unpack_to(member, INT64_MAX)) return false;
     member->npy.stored.array.data = member->content.bytes + member->npy.offset;
+    member->npy.stored.progress = &member->pass->file->progress;
     return true;
 }
 
@@ -152,6 +153,7 @@ static bool serve(Member *member, int index) {
     FbValue *owner = member->content.owner.memory ? &member->content.owner : &pass->archive->owner;
     for (const FbRequest *request = pass->requests; request < pass->end; request++) {
         if (!is_for(request, index)) continue;
+        if (stored->array.data) fb_content_progress(pass->file, member->npy.bytes);
         bool ok = stored->array.data ? fb_stored_read(stored, name, owner, request->input, request->value, pass->error)
                                      : fb_stored_check(stored, name, request->input, pass->error);
         if (ok) continue;

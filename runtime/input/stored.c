@@ -151,9 +151,11 @@ static bool read_label(Reading *reading, int64_t index) {
 }
 
 static bool read_each(Reading *reading, int64_t count) {
+    const FbStored *stored = reading->stored;
     bool dates = reading->input->kind == FB_INPUT_DATES;
     for (int64_t i = 0; i < count; i++) {
         if (!(dates ? read_date : read_label)(reading, i)) return false;
+        if (stored->progress && i % 1024 == 1023) fb_progress_add(stored->progress, 1024 * stored->width);
     }
     FbDateFault fault;
     return !dates || fb_dates_settle(&reading->dates, reading->value->memory, count, &fault) ||

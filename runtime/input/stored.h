@@ -2,6 +2,7 @@
 #ifndef FB_RUNTIME_INPUT_STORED_H
 #define FB_RUNTIME_INPUT_STORED_H
 
+#include "runtime/input/progress.h"
 #include "runtime/input/value.h"
 
 typedef enum {
@@ -27,6 +28,7 @@ typedef struct {
     const FbTimeUnit *unit;
     char spelling[24];           // of the element type, for messages about other kinds than numbers
     int64_t origin[FB_MAX_RANK]; // for messages, if this is part of a larger array
+    FbProgress *progress;        // advanced by `width` for each element that is copied; or NULL
 } FbStored;
 
 // Sets the strides of the first `rank` axes, for items of `size` bytes with no gaps between.

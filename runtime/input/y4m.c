@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     int64_t width, height;
-    const Sampling *sampling;
+    Sampling sampling;
     FbType type;
 } Clip;
 
@@ -77,7 +77,7 @@ static bool set_sampling(Clip *clip, const char *at, const char *end) {
         if (!skip_word(&at, end, samplings[i].name)) continue;
         bool has_depth = at < end && (samplings[i].planes == 1 || skip_word(&at, end, "p"));
         int64_t depth = has_depth ? number_in(at, end, 8, 16) : at == end ? 8 : -1;
-        clip->sampling = &samplings[i];
+        clip->sampling = samplings[i];
         clip->type = depth > 8 ? FB_U16 : FB_U8;
         return depth > 0;
     }
@@ -124,8 +124,8 @@ static bool y4m_open(FbFile *file, FbError *error) {
     }
     if (!read_fields(file, clip, end, error)) return false;
     file->at = end + 1;
-    if (clip->sampling->planes == 1) file->member_help = "the clip is monochrome";
-    for (int plane = 0; plane < clip->sampling->planes && plane < MOST_PLANES; plane++) {
+    if (clip->sampling.planes == 1) file->member_help = "the clip is monochrome";
+    for (int plane = 0; plane < clip->sampling.planes && plane < MOST_PLANES; plane++) {
         if (!fb_member_add(file, plane_names[plane], strlen(plane_names[plane]), error)) return false;
     }
     return true;
@@ -134,7 +134,7 @@ static bool y4m_open(FbFile *file, FbError *error) {
 // One frame's. Chroma covers the whole picture, so its sides are rounded up.
 static FbStored plane_of(const Clip *clip, int plane) {
     bool chroma = plane == 1 || plane == 2;
-    int across = chroma ? clip->sampling->across : 1, down = chroma ? clip->sampling->down : 1;
+    int across = chroma ? clip->sampling.across : 1, down = chroma ? clip->sampling.down : 1;
     int64_t height = (clip->height + down - 1) / down, width = (clip->width + across - 1) / across;
     FbArray array = {.type = clip->type, .rank = 3, .lengths = {1, height, width}};
     FbStored stored = {.array = array, .width = fb_type_size(clip->type)};

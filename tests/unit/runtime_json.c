@@ -17,6 +17,7 @@ Test(runtime_json, scalars_and_nested_arrays) {
     EXPECT_TEXT(from("[[1, 2], [3, 4]]", "x:u8:2", "a.json"), "x = [[1, 2], [3, 4]]\n");
     EXPECT_TEXT(from("[1, 2]\r\n\r\n[3, 4]", "x:u8:2", "a.json"), "x = [[1, 2], [3, 4]]\n");
     EXPECT_TEXT(from("[[], []]", "x:f32:3", "a.json"), "x = [[], []]\n");
+    EXPECT_TEXT(from("{\"0\": 5, \"1\": 6, \"10\": 7}", "x:u8:1", "a.json"), "x = [5, 6, 7]\n");
     EXPECT_TEXT(from("{\"0\": 5, \"1\": null}", "x:f64:1", "a.json"), "x = [5.0, nan]\n");
 }
 
@@ -82,6 +83,7 @@ Test(runtime_json, faults_have_a_place_and_a_cause) {
         {"{\"x\": 1, \"x\": 2}", "x:f64:0", "1:10: error: `x`: this name comes twice"},
         {"{\"x\":{\"0\":1,\"1\":2},\"y\":{\"1\":3,\"0\":4}}", "x:f64:1 y:f64:1", "1:24: error: `y`: its rows do not"},
         {"[\"1/1/2024\",\n \"1/2/2024\"]", "x:date:1", "2:2: error: `1/2/2024`"},
+        {"{\"0\":1,\"1\":1,\"10\":1,\"2\":1}", "x:f64:1", "1:1: error: the rows go 0, 1, 10, ..., 2"},
         {"[20240201]", "x:date:1", "1:2: error: `20240201` is neither a date in a string nor a midnight"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
