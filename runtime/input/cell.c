@@ -48,8 +48,9 @@ bool fb_cell_is_missing(const FbCell *cell) {
 bool fb_cell_says_total(const FbCell *cell) {
     static const char *const words[] = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", NULL};
     if (cell->length < 3 || cell->length > 12) return false;
-    int start = (cell->text[0] | 0x20) << 8 | (cell->text[1] | 0x20); // this is asked of every row
-    if (start != ('t' << 8 | 'o') && start != ('s' << 8 | 'u') && start >> 8 != 'g') return false;
+    // This is asked of every row, and two letters rule out most.
+    int first = cell->text[0] | 0x20, second = cell->text[1] | 0x20;
+    if (!(first == 't' && second == 'o') && !(first == 's' && second == 'u') && first != 'g') return false;
     return is_one_of(cell->text, cell->length - (cell->text[cell->length - 1] == ':'), words);
 }
 
@@ -148,7 +149,9 @@ FbMarks fb_rows_decimal_marks(const FbRows *rows) {
 // A spoilt value must not pass for a name, or it would be dropped in silence.
 static FbCellKind kind_of_text(const FbCell *cell) {
     const char *end = cell->text + cell->length;
-    if (cell->text[0] == '#' && (end[-1] == '!' || end[-1] == '?')) return FB_CELL_SPOILT; // #DIV/0!, #NAME?
+    // A spreadsheet's #DIV/0!, #NAME? and ####.
+    if (cell->length > 1 && cell->text[0] == '#' && (end[-1] == '!' || end[-1] == '?' || end[-1] == '#'))
+        return FB_CELL_SPOILT;
 
     bool letters = false, digits = false, digit_first = false;
     for (const char *at = cell->text; at < end;) {

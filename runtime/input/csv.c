@@ -31,7 +31,9 @@ static bool scan_error(const FbFile *file, int64_t line, FbScan scan, FbError *e
     case FB_SCAN_MORE:
         return fb_error_in(error, file->name, line,
                            "this row is longer than 64 MiB, or has a quote that is not closed");
-    case FB_SCAN_UNCLOSED_QUOTE: return fb_error_in(error, file->name, line, "a quote in this row is never closed");
+    case FB_SCAN_UNCLOSED_QUOTE:
+        fb_error_in(error, file->name, line, "a quote in this row is never closed");
+        return fb_error_note(error, "help: close it, and inside quotes write a quote as \"\"");
     case FB_SCAN_STRAY_QUOTE:
         fb_error_in(error, file->name, line, "a quoted cell in this row has text after its closing quote");
         return fb_error_note(error, "help: inside quotes, write a quote as \"\"");
@@ -119,7 +121,7 @@ static bool csv_open(FbFile *file, FbError *error) {
         file->member_help = csv->member_help;
     } else if (dialect->first_row == FB_FIRST_ROW_VALUES) {
         file->member_help = "the first row must name the columns";
-    } else if (dialect->first_row == FB_FIRST_ROW_TITLE || dialect->has_units) {
+    } else if (dialect->columns == 1 || dialect->has_units) {
         file->member_help = "the first row must name the columns; remove any title above it";
     }
     return take_names(file, csv, error);
@@ -149,9 +151,16 @@ static bool check_request(const FbFile *file, const FbTable *table, const FbRequ
     }
     if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
         fb_error_in(error, file->name, table->dialect.first_line,
-                    "this could be a title above an empty row, or the column's name");
+                    "this could be a title above an empty row, or a column's name above a missing value");
         return fb_error_note(error, "help: remove both rows, or name the column with %s",
                              fb_member_spelling(file, "COLUMN", input, "").text);
+    }
+    if (table->dialect.first_row == FB_FIRST_ROW_SECOND) {
+        fb_error_in(error, file->name, table->dialect.first_line,
+                    "`%s` could be the column's name below a title, or its first cell below its name",
+                    fb_show_string(file->members[0]).text);
+        return fb_error_note(error, "help: remove what is above the name, or choose the column with %s",
+                             fb_member_spelling(file, file->members[0], input, "'").text);
     }
     if (table->dialect.first_row != FB_FIRST_ROW_COUNTS) return true;
     fb_error_in(error, file->name, table->dialect.first_line, "this row, 0, 1, ..., could be column names or values");

@@ -54,11 +54,11 @@ static Row describe(const FbRows *rows) {
     }
     const FbCell *first = rows->cells, *last = &rows->cells[rows->count - 1];
     const char *text = first->text;
-    row.is_comment = first->length > 0 && text[0] == '#' && (text[1] == ' ' || text[1] == '#' || rows->count == 1) &&
-                     fb_cell_kind(first) != FB_CELL_MISSING && text[first->length - 1] != '!' &&
-                     text[first->length - 1] != '?';
     row.is_one_value = is_value(fb_cell_kind(&(FbCell){text, (size_t)(last->text + last->length - text), false}));
     row.is_phrase = memchr(text, ' ', first->length);
+    // #ff0000 is a label, #### a value that did not fit, and "#,name" a header.
+    row.is_comment = first->length > 0 && text[0] == '#' &&
+                     (rows->count == 1 ? row.is_phrase || first->length == 1 : text[strspn(text, "#")] == ' ');
     return row;
 }
 
@@ -140,10 +140,13 @@ static bool is_later_header(const Sample *sample, int start, int k) {
         if (above->filled > fullest) fullest = above->filled;
     }
 
-    bool heads_values = is_header(row) && (columns_of_values(sample, k + 1) & row->filled_columns);
+    bool heads_values = is_header(row) && (columns_of_values(sample, k + 1) & row->name_columns);
     if (heads_values && (row->follows_gap || row->filled > fullest)) return true;
-    // Names with a blank above an index column are whole.
     const Row *first = &sample->rows[start];
+    if (sample->width == 1 && k == start + 1 && first->is_phrase && is_header(row)) {
+        return (heads_values && value_columns(data)) || (row->follows_gap && k == 1 && data != row);
+    }
+    // Names with a blank above an index column are whole.
     if (row->filled <= fullest || (first->filled == row->filled - 1 && !(first->filled_columns & 1))) return false;
     return fullest <= 1 ? is_header(row) || row->follows_gap || row->filled > 2 : is_header(row) && row->follows_gap;
 }
@@ -196,7 +199,8 @@ static int count_objections(const Sample *sample) {
     }
 
     // Under one name, or in rows of uneven width, 1,5 and 1 234 and Feb 1, 2024 are single values.
-    bool is_named = is_header(first) && fits(sample, first) && (sample->separator != ' ' || whole < body - 1);
+    bool is_named = first->names > 0 && !first->is_one_value && fits(sample, first) &&
+                    (sample->separator != ' ' || whole < body - 1);
     bool is_plain_matrix = !is_header(first) && titles == 0 && misfits == 0 && first->names == 0;
     if (2 * whole >= body && !is_named && !is_plain_matrix) return NO_FIT;
     if (values == 0 && titles > body) return NO_FIT;
@@ -271,8 +275,9 @@ static void judge_first_rows(const Sample *sample, FbDialect *dialect) {
     dialect->starts_with_value = value_columns(second) & 1;
     dialect->has_units = is_header(first) && is_header(second) && first->count > 1 &&
                          (second->filled_columns & ~columns_of_values(sample, sample->start + 2)) == 0;
-    if (first->count == 1 && first->is_phrase && is_header(first) && second->follows_gap && dialect->holds_text) {
-        dialect->first_row = FB_FIRST_ROW_TITLE;
+    bool is_below_title = sample->start > 0 && !first[-1].is_comment;
+    if (first->count == 1 && is_header(first) && is_below_title && (!first->follows_gap || dialect->holds_text)) {
+        dialect->first_row = FB_FIRST_ROW_SECOND;
     }
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { BLOCK = 32 };
-_Static_assert((int)BLOCK <= (int)FB_WINDOW_PADDING, "a block may start at the window's end");
+_Static_assert(FB_WINDOW_PADDING - BLOCK >= 0, "a block may start at the window's end");
 
 typedef char Bytes __attribute__((vector_size(16)));
 typedef uint64_t Words __attribute__((vector_size(16)));

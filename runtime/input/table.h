@@ -68,10 +68,10 @@ typedef enum {
     FB_CELL_NAME,
 } FbCellKind;
 
-FbCellKind fb_cell_kind(const FbCell *cell);
+FbCellKind fb_cell_kind(const FbCell *padded);
 
 // A set of decimal marks.
-typedef enum { FB_POINT = 1, FB_COMMA = 2, FB_EITHER_MARK = 3 } FbMarks;
+typedef enum { FB_NEITHER_MARK, FB_POINT, FB_COMMA, FB_EITHER_MARK } FbMarks;
 
 // A number as people write it, such as 1,234.5 or 1 234,5.
 typedef struct {
@@ -95,7 +95,8 @@ typedef enum {
     FB_FIRST_ROW_NAMES,
     FB_FIRST_ROW_VALUES,
     FB_FIRST_ROW_COUNTS, // 0, 1, 2, ... above fractions: pandas's default names, or perhaps values
-    FB_FIRST_ROW_TITLE,  // words above an empty row in one column: a title, or perhaps a name
+    FB_FIRST_ROW_TITLE,  // words above "": a title and an empty row, or perhaps a name and a missing value
+    FB_FIRST_ROW_SECOND, // a lone word below others: a name below a title, or perhaps the first cell below a name
 } FbFirstRow;
 
 typedef struct {

@@ -61,6 +61,8 @@ Test(runtime_csv, every_ordinary_form_gives_the_same_columns) {
         "Sizes,,Other\na,b,c\n1.5,2,x\n-3,4,y\n",
         "# from Ann, in May\n# it's \"new\na,b\n1.5,2\n-3,4\n",
         "# a,b\n1.5,2\n-3,4\n",
+        "#made by Ann\n#\n## x\na,b\n1.5,2\n-3,4\n",
+        "a,b,2020\n1.5,2,0\n-3,4,0\n",
         "#,a,b\n1,1.5,2\n2,-3,4\n",
         ",a,b\n0,1.5,2\n1,-3,4\n",
         "a,b,c\n1.5,2,\n-3,4,x\n",
@@ -101,6 +103,10 @@ Test(runtime_csv, one_column_needs_no_separator) {
         const char *got = table(forms[i], "x:f64:1", "x=t.csv");
         cr_expect_str_eq(got, "x = [1234.5, 2.0]\n", "form %d gave %s", i, got);
     }
+    EXPECT_TEXT(table("My report\nx\n1\n", "x:i8:1", "t.csv"), "x = [1]\n");
+    cr_expect(
+        strstr(table("Net sales\noops\n1\n", "x:i8:1", "x=t.csv"), ":2: error: `oops` could be the column's name"));
+    cr_expect(strstr(table("####\n####\n1\n", "x:i8:1", "x=t.csv"), ":1: error: column 1: `####` is not a number"));
     cr_expect(strstr(table("1,5\n2,5\n", "x:f64:1", "x=t.csv"), "if these are decimal commas, put a name above"));
     cr_expect(strstr(table("1,2\n3\n", "m:f64:2", "m=t.csv"), ":1: error: `1,2` could be one cell of the matrix"));
 }

@@ -47,6 +47,8 @@ Test(runtime_csv_text, a_table_may_hold_text_alone) {
         const char *got = labels(forms[i]);
         cr_expect_str_eq(got, "k = [0, 1]\nk has <New York><Oslo>\n", "form %d gave %s", i, got);
     }
+    EXPECT_TEXT(labels("k,n\nA,NA\n\nB,NA\nC,1\n"), "k = [0, 1, 2]\nk has <A><B><C>\n");
+    EXPECT_TEXT(labels("My report\n\nk\nA\nB\n"), "k = [0, 1]\nk has <A><B>\n");
     EXPECT_TEXT(labels("k\nAnn\nBob\nRoy, Cy\n"), "k = [0, 1, 2]\nk has <Ann><Bob><Roy, Cy>\n");
     EXPECT_TEXT(table("Part name\nBolt 1\nBolt 2\n", "part_name:labels:1", "t.csv"),
                 "part_name = [0, 1]\npart_name has <Bolt 1><Bolt 2>\n");
@@ -56,6 +58,8 @@ Test(runtime_csv_text, the_first_word_of_a_whole_file) {
     EXPECT_TEXT(whole("K\nsun\nfog\n"), "k = [1, 0]\nk has <fog><sun>\n");
     EXPECT_TEXT(whole("sky\nsun\nfog\nfog\nsun\n"), "k = [1, 0, 0, 1]\nk has <fog><sun>\n");
     EXPECT_TEXT(whole("sun\nfog\nsun\n"), "k = [1, 0, 1]\nk has <fog><sun>\n");
+    EXPECT_TEXT(whole("#f00\n#0f0\n#f00\n"), "k = [1, 0, 1]\nk has <#0f0><#f00>\n");
+    cr_expect(strstr(whole("New York\n\nOslo\nOslo\n"), "`Oslo` could be the column's name below a title"));
     EXPECT_TEXT(whole("zip\n02134\n10001\n"), "k = [0, 1]\nk has <02134><10001>\n");
     EXPECT_TEXT(whole("02134\n10001\n"), "k = [0, 1]\nk has <02134><10001>\n");
     EXPECT_TEXT(whole("sun\nfog\n"), "3 t.csv:1: error: `sun` could be the column's name or its first label\n"
@@ -111,7 +115,7 @@ Test(runtime_csv_text, the_encoding_may_show_late) {
     stpcpy(end, "Zo\xeb\n");
     cr_expect(
         strstr(labels(text), "t.csv:100003: error: column `k`: `Zo\\xeb` is not UTF-8, but `André` on line 2 is"));
-    memcpy(text + 2, "Andrew", 6);
+    text[6] = 'e', text[7] = 'w';
     cr_expect(strstr(labels(text), "k has <Andrew><Bob><Zoë>\n"));
 }
 
