@@ -18,7 +18,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
-file(MAKE_DIRECTORY ${GENERATED}/frontend ${GENERATED}/prelude)
+file(MAKE_DIRECTORY ${GENERATED}/frontend)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE FLOATYBOAT_VERSION="${PROJECT_VERSION}")
 
@@ -45,6 +45,15 @@ function(add_layer folder)
   target_link_libraries(${folder} PUBLIC ${ARGN})
 endfunction()
 
+# embed_text(TARGET NAME FILE...) gives the target a string NAME with the files' text.
+function(embed_text target name)
+  add_custom_command(OUTPUT ${GENERATED}/${name}.c
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${ARGN}" -DNAME=${name} -DOUTPUT=${GENERATED}/${name}.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake
+    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake VERBATIM)
+  target_sources(${target} PRIVATE ${GENERATED}/${name}.c)
+endfunction()
+
 add_subdirectory(runtime)
 
 add_layer(support Threads::Threads m)
@@ -61,11 +70,8 @@ else()
 endif()
 
 file(GLOB prelude_files CONFIGURE_DEPENDS prelude/*.fb)
-add_custom_command(OUTPUT ${GENERATED}/prelude/prelude.c
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${prelude_files}" -DOUTPUT=${GENERATED}/prelude/prelude.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake
-  DEPENDS ${prelude_files} cmake/embed_prelude.cmake VERBATIM)
-add_library(prelude STATIC ${GENERATED}/prelude/prelude.c)
+add_library(prelude STATIC)
+embed_text(prelude prelude_text ${prelude_files})
 
 find_program(RE2C re2c REQUIRED)
 find_program(LEMON lemon REQUIRED)
@@ -87,6 +93,7 @@ target_include_directories(frontend PRIVATE ${GENERATED})
 add_layer(ir support floatyboat_runtime)
 add_layer(typecheck ir frontend prelude)
 add_layer(codegen ir llvm)
+embed_text(codegen call_types_text ${PROJECT_SOURCE_DIR}/runtime/call_types.h)
 add_layer(driver codegen typecheck)
 
 add_executable(floatyboat driver/main.c)

@@ -1,5 +1,5 @@
-# cmake -DFILES=a.fb;b.fb -DOUTPUT=prelude.c -P embed_prelude.cmake
-# Writes the C file that defines prelude_text.
+# cmake -DFILES=a.fb;b.fb -DNAME=prelude_text -DOUTPUT=prelude_text.c -P embed_text.cmake
+# Writes a C file that defines the string NAME as the files' text, one after another.
 set(hex "")
 foreach(path IN LISTS FILES)
   file(READ "${path}" contents HEX)
@@ -11,4 +11,4 @@ endforeach()
 
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${hex}")
 string(REPLACE "'\\x0a'," "'\\n',\n" characters "${characters}")
-file(WRITE "${OUTPUT}" "#include \"prelude/prelude.h\"\n\nconst char prelude_text[] = {\n${characters}0};\n")
+file(WRITE "${OUTPUT}" "const char ${NAME}[] = {\n${characters}0};\n")
