@@ -56,7 +56,7 @@ endfunction()
 
 add_subdirectory(runtime)
 
-add_layer(support Threads::Threads m)
+add_layer(support floatyboat_runtime)
 if(FLOATYBOAT_SANITIZE)
   target_compile_definitions(support PRIVATE FLOATYBOAT_NO_COLLECTOR)
   if(FLOATYBOAT_SANITIZE MATCHES "address|leak")
@@ -90,7 +90,7 @@ add_layer(frontend support)
 target_sources(frontend PRIVATE ${GENERATED}/frontend/lexer.c ${GENERATED}/frontend/parser.c)
 target_include_directories(frontend PRIVATE ${GENERATED})
 
-add_layer(ir support floatyboat_runtime)
+add_layer(ir support)
 add_layer(typecheck ir frontend prelude)
 add_layer(codegen ir llvm)
 embed_text(codegen call_types_text ${PROJECT_SOURCE_DIR}/runtime/call_types.h)
