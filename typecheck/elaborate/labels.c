@@ -241,7 +241,12 @@ static void follow(const Elaborator *e, Origin *origin, const Node *node) {
     case OP_GROUP:
     case OP_REDUCE: follow_reduction(e, origin, node); break;
     case OP_FILTER: PUSH(origin->pending, last_region(node)->results.items[0]); break;
+    case OP_SCAN:
+        origin->is_computed |= node->compound->reduction != REDUCE_MIN && node->compound->reduction != REDUCE_MAX;
+        follow_operands(origin, node, 1, 2);
+        break;
     case OP_SORT: follow_operands(origin, node, 1, 2); break;
+    case OP_ARGSORT: found_index(e, origin, node->operands[0]); break;
     default: origin->is_computed = true;
     }
 }
