@@ -1,11 +1,16 @@
 // Optimises a module and generates its code. Lowering has already fused, vectorised and unrolled, so LLVM only tidies
 // up: a short pipeline is several times quicker than `default<O2>`, and has no vectoriser that could regroup a sum.
+//
+// Objects are cached under the module's bitcode and everything else that LLVM is given. So whatever changes the code,
+// be it an import or an option, changes the key without being listed here.
 #include "codegen/machine.h"
 
+#include "support/cache.h"
 #include "support/memory.h"
 #include "support/text.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -16,16 +21,18 @@ void expect_success(LLVMErrorRef error) {
     if (error) BUG("LLVM: %s", LLVMGetErrorMessage(error));
 }
 
-static LLVMModuleRef optimised_module(const Machine *machine, const Unit *unit) {
+static LLVMModuleRef verified_module(const Machine *machine, const Unit *unit) {
     LLVMModuleRef module = translate_unit(machine, LLVMContextCreate(), unit);
     char *message = NULL;
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message)) BUG("invalid LLVM IR: %s", message);
     LLVMDisposeMessage(message);
+    return module;
+}
 
+static void optimise(const Machine *machine, LLVMModuleRef module) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     expect_success(LLVMRunPasses(module, PIPELINE, machine->generator, options));
     LLVMDisposePassBuilderOptions(options);
-    return module;
 }
 
 static void dispose(LLVMModuleRef module) {
@@ -34,18 +41,48 @@ static void dispose(LLVMModuleRef module) {
     LLVMContextDispose(context);
 }
 
-LLVMMemoryBufferRef compile_unit(const Machine *machine, const Unit *unit, LLVMCodeGenFileType form) {
-    LLVMModuleRef module = optimised_module(machine, unit);
+static LLVMMemoryBufferRef generate(const Machine *machine, LLVMModuleRef module, LLVMCodeGenFileType form) {
+    optimise(machine, module);
     LLVMMemoryBufferRef code = NULL;
     char *message = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine->generator, module, form, &message, &code))
         BUG("LLVM: %s", message);
+    return code;
+}
+
+static CacheKey key_of(const Machine *machine, LLVMModuleRef module) {
+    unsigned version[3];
+    LLVMGetVersion(&version[0], &version[1], &version[2]);
+    CacheKey key = cache_key("LLVM object");
+    cache_key_add(&key, version, sizeof version);
+    const char *const settings[] = {machine->triple, machine->cpu, machine->features, PIPELINE};
+    for (int i = 0; i < COUNT_OF(settings); i++) cache_key_add_string(&key, settings[i]);
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    cache_key_add(&key, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+    LLVMDisposeMemoryBuffer(bitcode);
+    return key;
+}
+
+static LLVMMemoryBufferRef cached_object(const Machine *machine, LLVMModuleRef module) {
+    CacheKey key = key_of(machine, module);
+    Text kept;
+    if (cache_get(&key, &kept)) return LLVMCreateMemoryBufferWithMemoryRangeCopy(kept.bytes, kept.length, "");
+    LLVMMemoryBufferRef object = generate(machine, module, LLVMObjectFile);
+    cache_put(&key, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
+    return object;
+}
+
+LLVMMemoryBufferRef compile_unit(const Machine *machine, const Unit *unit, LLVMCodeGenFileType form) {
+    LLVMModuleRef module = verified_module(machine, unit);
+    LLVMMemoryBufferRef code =
+        form == LLVMObjectFile ? cached_object(machine, module) : generate(machine, module, form);
     dispose(module);
     return code;
 }
 
 const char *machine_llvm_text(Machine *machine, const Unit *unit) {
-    LLVMModuleRef module = optimised_module(machine, unit);
+    LLVMModuleRef module = verified_module(machine, unit);
+    optimise(machine, module);
     const char *text = take_message(LLVMPrintModuleToString(module));
     dispose(module);
     return text;

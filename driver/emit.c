@@ -1,5 +1,6 @@
 // `floatyboat emit`: runs the pipeline as far as the form that was asked for, and writes that form out.
 #include "driver/command.h"
+#include "driver/depfile.h"
 #include "driver/write.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -41,6 +42,7 @@ static FbStatus emit_main(const Options *options) {
     Graph *graph = NULL;
     FbStatus status = command_check_file(path, options->required, &graph);
     if (status != FB_OK) return status;
+    if (!write_depfile(options, path, &error)) return command_fail(&error);
 
     const char *reason = NULL;
     Machine *machine = machine_new(options->backend.cpu, false, &reason);
@@ -65,7 +67,7 @@ const Command command_emit = {
                "  asm   assembly\n",
     .examples = "  floatyboat emit ir examples/weather.fb --stage fused\n"
                 "  floatyboat emit asm examples/four_numbers.fb --cpu x86-64-v3 -o four_numbers.s\n",
-    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_STAGE | OPTION_OUTPUT,
+    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_STAGE | OPTION_OUTPUT | OPTION_DEPFILE,
     .least_words = 2,
     .main = emit_main,
 };

@@ -1,5 +1,6 @@
 // The `floatyboat` command: finds the command that the first argument names, parses its options, and runs it.
 #include "driver/command.h"
+#include "support/cache.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -7,9 +8,9 @@
 #include <signal.h>
 #include <string.h>
 
-static const Command *const commands[] = {&command_run,    &command_check,  &command_explain,
-                                          &command_verify, &command_record, &command_test,
-                                          &command_bless,  &command_bench,  &command_emit};
+static const Command *const commands[] = {&command_run,    &command_check, &command_explain, &command_verify,
+                                          &command_record, &command_test,  &command_bless,   &command_bench,
+                                          &command_emit,   &command_cache};
 
 typedef struct {
     int count;
@@ -36,8 +37,8 @@ static void print_overview(FILE *stream) {
 }
 
 static void print_help(const Command *command) {
-    printf("%s.\n\nUsage: floatyboat %s %s [OPTION...]\n\n%s\nOptions:\n", command->summary, command->name,
-           command->arguments, command->details);
+    printf("%s.\n\nUsage: floatyboat %s %s%s[OPTION...]\n\n%s\nOptions:\n", command->summary, command->name,
+           command->arguments, *command->arguments ? " " : "", command->details);
     options_describe(command->options, stdout);
     printf("\nExamples:\n%s", command->examples);
 }
@@ -74,6 +75,7 @@ static FbStatus perform(const Command *command, int argc, char **argv) {
     Options options;
     FbError error;
     if (!options_parse(&options, command->name, command->options, argc, argv, &error)) return command_fail(&error);
+    if (!cache_limit(&(int64_t){0}, &error)) return command_fail(&error);
     if (options.words.count >= command->least_words) return command->main(&options);
 
     fb_error(&error, FB_USAGE, "an argument is missing: floatyboat %s %s", command->name, command->arguments);

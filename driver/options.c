@@ -38,6 +38,8 @@ static const OptionInfo table[] = {
     {OPTION_TOLERANCE, "--tolerance", "T", "how far an approx output may move before `test` fails"},
     {OPTION_UPDATE, "--update", NULL, "accept the new results"},
     {OPTION_JUNIT, "--junit", "PATH", "also write the results as JUnit XML"},
+    {OPTION_CLEAR, "--clear", NULL, "delete every entry"},
+    {OPTION_DEPFILE, "--depfile", "PATH", "with -o: also write a make rule that names the program and its imports"},
 };
 
 void options_describe(unsigned accepted, FILE *stream) {
@@ -142,6 +144,8 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     case OPTION_TOLERANCE: return set_tolerance(options, value, error);
     case OPTION_FIX: options->fix = true; return true;
     case OPTION_UPDATE: options->update = true; return true;
+    case OPTION_CLEAR: options->clear = true; return true;
+    case OPTION_DEPFILE: options->depfile = value; return true;
     case OPTION_JUNIT: options->junit = value; return true;
     case OPTION_CPU: options->backend.cpu = value; return true;
     case OPTION_LANES: return set_lanes(options, value, error);

@@ -29,6 +29,8 @@ typedef enum {
     OPTION_TOLERANCE = 1 << 17,
     OPTION_UPDATE = 1 << 18,
     OPTION_JUNIT = 1 << 19,
+    OPTION_CLEAR = 1 << 20,
+    OPTION_DEPFILE = 1 << 21,
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
@@ -44,8 +46,8 @@ typedef struct {
     FbOptions run;
     Stage stage;
     Style style;
-    const char *output, *junit;
-    bool fix, update;
+    const char *output, *junit, *depfile;
+    bool fix, update, clear;
     VECTOR(BackendKind) backends; // each once; none if --backends was not given
     bool has_tolerance;
     double tolerance;
