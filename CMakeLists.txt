@@ -94,10 +94,11 @@ add_layer(ir support)
 add_layer(typecheck ir frontend prelude)
 add_layer(codegen ir llvm)
 embed_text(codegen call_types_text ${PROJECT_SOURCE_DIR}/runtime/call_types.h)
-add_layer(driver codegen typecheck)
+add_layer(driver codegen typecheck embedded_runtime)
 
 add_executable(floatyboat driver/main.c)
 target_link_libraries(floatyboat PRIVATE driver)
+add_subdirectory(packaging)
 
 if(FLOATYBOAT_TESTS)
   add_subdirectory(tests)

@@ -88,10 +88,18 @@ const char *machine_llvm_text(Machine *machine, const Unit *unit) {
     return text;
 }
 
-const char *machine_assembly(Machine *machine, const Unit *unit) {
-    LLVMMemoryBufferRef code = compile_unit(machine, unit, LLVMAssemblyFile);
+static Text take_code(LLVMMemoryBufferRef code) {
     Text text = {0};
     text_append(&text, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
     LLVMDisposeMemoryBuffer(code);
+    return text;
+}
+
+const char *machine_assembly(Machine *machine, const Unit *unit) {
+    Text text = take_code(compile_unit(machine, unit, LLVMAssemblyFile));
     return text_string(&text);
+}
+
+Text machine_object(Machine *machine, const Unit *unit) {
+    return take_code(compile_unit(machine, unit, LLVMObjectFile));
 }

@@ -19,9 +19,12 @@ const char *interface_prefix(const char *path) {
 }
 
 Interface interface_of(const FbProgram *program, const char *prefix) {
-    Interface interface = {program, prefix, NEW_ARRAY(const char *, program->input_count + 1),
+    Interface interface = {program,
+                           prefix,
+                           NEW_ARRAY(const char *, program->input_count + 1),
                            NEW_ARRAY(const char *, program->output_count + 1),
-                           NEW_ARRAY(const char *, program->input_count + 1)};
+                           NEW_ARRAY(const char *, program->input_count + 1),
+                           ""};
     Map inputs = {0}, outputs = {0}, labels = {0};
     for (int i = 0; i < fb_declared_count(program); i++) {
         const FbInput *input = &program->inputs[i];
@@ -100,7 +103,7 @@ const char *interface_header(const Interface *interface) {
                "// Frees a result's arrays and message, whatever its status, and clears it.\nvoid %s_free(%s_result "
                "*result);\n\n",
                prefix, prefix);
-    text_print(&text, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+    text_print(&text, "%s#ifdef __cplusplus\n}\n#endif\n\n#endif\n", interface->more);
     return text_string(&text);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const char *prefix;
     const char **inputs, **outputs; // the members' names; NULL for what is no member, such as a source
     const char **labels;            // for the first input of each numbering
+    const char *more;               // further declarations for the header
 } Interface;
 
 // The prefix for a file's name: `stats` for out/libstats.so.1, stats.c and stats.fb.

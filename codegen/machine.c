@@ -1,7 +1,9 @@
-// Chooses the processor. LLVM's C API cannot say what a processor's name implies, or even whether it knows the name,
-// and aborts on some that it does not, so the names that --cpu takes are listed here with what they need.
+// Chooses the architecture and the processor. LLVM's C API cannot say what a processor's name implies, or even whether
+// it knows the name, and aborts on some that it does not, so the names that --cpu takes are listed here with what they
+// need.
 #include "codegen/machine.h"
 
+#include "runtime/processor.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -14,9 +16,8 @@ typedef struct {
     int builds_on;        // a row, or -1
 } Family;
 
-#if defined(__x86_64__)
 enum { BASELINE, LEVEL_2, AVX, LEVEL_3, LEVEL_4 };
-static const Family FAMILIES[] = {
+static const Family X86_64[] = {
     [BASELINE] = {"x86-64 generic k8 opteron athlon64", "sse2", -1},
     [LEVEL_2] = {"x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont",
                  "ssse3 sse4.1 sse4.2 popcnt", BASELINE},
@@ -34,8 +35,51 @@ static const Family FAMILIES[] = {
      "avx512vbmi avx512vbmi2 avx512vnni avx512ifma avx512vpopcntdq gfni", LEVEL_4},
     {"znver4 znver5", "sse4a avx512vbmi avx512vbmi2 avx512vnni avx512ifma avx512vpopcntdq gfni", LEVEL_4},
 };
+
+enum { ARMV8, DOT_PRODUCT, ARMV9 };
+static const Family AARCH64[] = {
+    [ARMV8] = {"generic cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 thunderx2t99", "neon", -1},
+    [DOT_PRODUCT] = {"cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-x1 neoverse-n1", "fullfp16 dotprod",
+                     ARMV8},
+    [ARMV9] = {"cortex-a510 cortex-a710 cortex-a715 cortex-x2 cortex-x3 neoverse-n2 neoverse-v2", "sve sve2 i8mm",
+               DOT_PRODUCT},
+    {"neoverse-v1", "sve i8mm", DOT_PRODUCT},
+    {"a64fx", "fullfp16 sve", ARMV8},
+    {"apple-m1", "sha3", DOT_PRODUCT},
+    {"apple-m2 apple-m3 ampere1", "sha3 i8mm", DOT_PRODUCT},
+};
+
+#define STARTER(Name)                                                                                                  \
+    static void start_##Name(void) {                                                                                   \
+        LLVMInitialize##Name##TargetInfo();                                                                            \
+        LLVMInitialize##Name##Target();                                                                                \
+        LLVMInitialize##Name##TargetMC();                                                                              \
+        LLVMInitialize##Name##AsmPrinter();                                                                            \
+    }
+STARTER(X86)
+STARTER(AArch64)
+
+typedef struct {
+    const char *name, *aliases;
+    const char *triple;
+    const Family *families; // the first name of the first runs on all
+    int family_count;
+    void (*start)(void);
+} Architecture;
+
+static const Architecture ARCHITECTURES[] = {
+    {"x86_64-linux-gnu", "x86_64-pc-linux-gnu x86_64-unknown-linux-gnu", "x86_64-pc-linux-gnu", X86_64,
+     COUNT_OF(X86_64), start_X86},
+    {"aarch64-linux-gnu", "aarch64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", AARCH64, COUNT_OF(AARCH64),
+     start_AArch64},
+};
+
+#if defined(__x86_64__)
+static const Architecture *const HOST = &ARCHITECTURES[0];
+#elif defined(__aarch64__)
+static const Architecture *const HOST = &ARCHITECTURES[1];
 #else
-static const Family FAMILIES[] = {{"generic", "", -1}};
+#error "Floatyboat needs x86-64 or AArch64"
 #endif
 
 const char *take_message(char *message) {
@@ -56,25 +100,47 @@ static Words words_of(const char *list) {
     return words;
 }
 
-static const Family *family_of(const char *cpu, const char **error) {
-    Words all = {0};
-    for (int row = 0; row < COUNT_OF(FAMILIES); row++) {
-        Words names = words_of(FAMILIES[row].names);
-        for (int i = 0; i < names.count; i++) {
-            if (strcmp(names.items[i], cpu) == 0) return &FAMILIES[row];
-            PUSH(all, names.items[i]);
-        }
-    }
-    const char *similar = closest_word(cpu, all.items, all.count);
-    *error = format("--cpu: there is no processor `%s`; %s `%s`%s", cpu, similar ? "did you mean" : "try `native` or",
-                    similar ? similar : all.items[0], similar ? "?" : "");
+static bool has_word(const char *list, const char *word) {
+    return !strchr(word, ' ') && strstr(format(" %s ", list), format(" %s ", word));
+}
+
+static const Architecture *architecture_of(const char *target, const char **error) {
+    for (const Architecture *each = ARCHITECTURES; each < ARCHITECTURES + COUNT_OF(ARCHITECTURES); each++)
+        if (strcmp(target, each->name) == 0 || has_word(each->aliases, target)) return each;
+    *error = format("--target must be %s or %s, not `%s`", ARCHITECTURES[0].name, ARCHITECTURES[1].name,
+                    fb_show_string(target).text);
     return NULL;
 }
 
+static const Family *find_family(const Architecture *architecture, const char *cpu) {
+    for (int row = 0; row < architecture->family_count; row++)
+        if (has_word(architecture->families[row].names, cpu)) return &architecture->families[row];
+    return NULL;
+}
+
+static const char *no_such_processor(const Architecture *architecture, const char *cpu) {
+    for (const Architecture *other = ARCHITECTURES; other < ARCHITECTURES + COUNT_OF(ARCHITECTURES); other++)
+        if (find_family(other, cpu))
+            return format("--cpu: `%s` is a processor of %s, and this code is for %s", cpu, other->name,
+                          architecture->name);
+    Words all = {0};
+    for (int row = 0; row < architecture->family_count; row++) {
+        Words names = words_of(architecture->families[row].names);
+        for (int i = 0; i < names.count; i++) PUSH(all, names.items[i]);
+    }
+    if (strcmp(cpu, "native") == 0)
+        return format("--cpu: `native` is this processor, which is not of %s; try `%s`", architecture->name,
+                      all.items[0]);
+    const char *similar = closest_word(cpu, all.items, all.count);
+    const char *advice = architecture == HOST ? "try `native` or" : "try";
+    return format("--cpu: there is no processor `%s`; %s `%s`%s", fb_show_string(cpu).text,
+                  similar ? "did you mean" : advice, similar ? similar : all.items[0], similar ? "?" : "");
+}
+
 // In the form of LLVM's feature strings.
-static const char *features_of(const Family *family) {
+static const char *features_of(const Family *families, const Family *family) {
     Text text = {0};
-    for (;; family = &FAMILIES[family->builds_on]) {
+    for (;; family = &families[family->builds_on]) {
         Words features = words_of(family->features);
         for (int i = 0; i < features.count; i++) text_print(&text, "%s+%s", text.length ? "," : "", features.items[i]);
         if (family->builds_on < 0) return text_string(&text);
@@ -85,50 +151,57 @@ static bool has_feature(const char *features, const char *name) {
     return strstr(format(",%s,", features), format(",+%s,", name)) != NULL;
 }
 
-static const char *first_missing(const Family *family, const char *host_features) {
-    const char *missing = family->builds_on < 0 ? NULL : first_missing(&FAMILIES[family->builds_on], host_features);
-    Words features = words_of(family->features);
-    for (int i = 0; !missing && i < features.count; i++)
-        if (!has_feature(host_features, features.items[i])) missing = features.items[i];
-    return missing;
-}
-
 static Target target_with(const char *features, const char *triple) {
     int bytes = has_feature(features, "avx") ? 32 : 16;
     return (Target){.vector_bytes = has_feature(features, "avx512vl") ? 64 : bytes,
                     .has_fma = has_feature(features, "fma") || strncmp(triple, "aarch64", 7) == 0};
 }
 
-Machine *machine_new(const char *cpu, bool to_run, const char **error) {
-    Machine *machine = NEW(Machine);
-    machine->triple = take_message(LLVMGetDefaultTargetTriple());
-    machine->cpu = take_message(LLVMGetHostCPUName());
-    machine->features = take_message(LLVMGetHostCPUFeatures());
-    if (cpu && strcmp(cpu, "native") != 0 && strcmp(cpu, machine->cpu) != 0) {
-        const Family *family = family_of(cpu, error);
-        if (!family) return NULL;
-        const char *missing = to_run ? first_missing(family, machine->features) : NULL;
-        if (missing) {
-            *error = format("--cpu: code for `%s` cannot run on this processor, which lacks %s", cpu, missing);
-            return NULL;
-        }
-        machine->cpu = format("%s", cpu);
-        machine->features = features_of(family);
+static bool choose_processor(Machine *machine, const Architecture *architecture, const char *cpu, const char **error) {
+    if (architecture == HOST) {
+        machine->cpu = take_message(LLVMGetHostCPUName());
+        machine->features = take_message(LLVMGetHostCPUFeatures());
+        if (!cpu || strcmp(cpu, "native") == 0 || strcmp(cpu, machine->cpu) == 0) return true;
     }
+    machine->cpu = cpu ? format("%s", cpu) : words_of(architecture->families[0].names).items[0];
+    const Family *family = find_family(architecture, machine->cpu);
+    if (family) machine->features = features_of(architecture->families, family);
+    if (!family) *error = no_such_processor(architecture, machine->cpu);
+    return family != NULL;
+}
+
+Machine *machine_new_for(const char *target_name, const char *cpu, const char **error) {
+    const Architecture *architecture = target_name ? architecture_of(target_name, error) : HOST;
+    Machine *machine = NEW(Machine);
+    if (!architecture || !choose_processor(machine, architecture, cpu, error)) return NULL;
+    machine->architecture = architecture->name;
+    machine->triple = architecture->triple;
     machine->target = target_with(machine->features, machine->triple);
 
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
+    architecture->start();
     LLVMTargetRef target = NULL;
     char *message = NULL;
-    if (LLVMGetTargetFromTriple(machine->triple, &target, &message)) {
-        *error = take_message(message);
-        return NULL;
-    }
+    if (LLVMGetTargetFromTriple(machine->triple, &target, &message)) BUG("LLVM: %s", message);
     machine->generator = LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
                                                  LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
     return machine;
 }
+
+Machine *machine_new(const char *cpu, bool to_run, const char **error) {
+    Machine *machine = machine_new_for(NULL, cpu, error);
+    if (!machine || !to_run || !cpu) return machine;
+    const char *missing = fb_processor_lacks(machine_features(machine));
+    if (!missing) return machine;
+    *error = format("--cpu: code for `%s` cannot run on this processor, which lacks %s", cpu, missing);
+    machine_free(machine);
+    return NULL;
+}
+
+const char *machine_architecture(const Machine *machine) { return machine->architecture; }
+
+bool machine_is_foreign(const Machine *machine) { return machine->architecture != HOST->name; }
+
+const char *machine_features(const Machine *machine) { return format(",%s,", machine->features); }
 
 Target machine_target(const Machine *machine) { return machine->target; }
 

@@ -8,7 +8,7 @@
 #include <llvm-c/TargetMachine.h>
 
 struct Machine {
-    const char *triple, *cpu, *features;
+    const char *architecture, *triple, *cpu, *features;
     Target target;
     LLVMTargetMachineRef generator;
     LLVMOrcLLJITRef jit;

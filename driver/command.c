@@ -23,12 +23,31 @@ FbStatus command_error(FbStatus status, const char *pattern, ...) {
     return command_fail(&error);
 }
 
-FbStatus command_check_file(const char *path, FbClass required, Graph **graph) {
-    const Source *source = source_read(path);
-    if (!source) return command_error(FB_USAGE, "cannot read %s: %s", path, strerror(errno));
+static Source *read_import(void *checked, const char *path) {
+    Source *source = source_read(path);
+    if (source) PUSH(((Checked *)checked)->files, source);
+    return source;
+}
+
+FbStatus command_check_program(const Options *options, const char *path, Checked *checked) {
+    const Source *source = options->from_stdin ? source_read_from(stdin, path) : source_read(path);
+    if (!source) {
+        return command_error(FB_USAGE, "cannot read %s: %s", options->from_stdin ? "standard input" : path,
+                             strerror(errno));
+    }
+    *checked = (Checked){0};
+    PUSH(checked->files, source);
 
     Diagnostics diagnostics = {0};
-    *graph = pipeline_check(&diagnostics, source, required);
+    checked->module = parse_with(&diagnostics, source, read_import, checked);
+    if (checked->module) checked->graph = pipeline_check_module(&diagnostics, checked->module, options->required);
     diagnostics_print(&diagnostics, stderr);
     return diagnostics_status(&diagnostics);
+}
+
+FbStatus command_check_file(const char *path, FbClass required, Graph **graph) {
+    Checked checked = {0};
+    FbStatus status = command_check_program(&(Options){.required = required}, path, &checked);
+    *graph = checked.graph;
+    return status;
 }

@@ -17,7 +17,7 @@ typedef struct {
 } Command;
 
 extern const Command command_run, command_check, command_explain, command_verify, command_record, command_test,
-    command_bless, command_bench, command_emit, command_cache;
+    command_bless, command_bench, command_emit, command_build, command_cache;
 
 // Each prints an error and returns its status.
 FbStatus command_fail(const FbError *error);
@@ -25,5 +25,14 @@ FbStatus command_error(FbStatus status, const char *pattern, ...) __attribute__(
 
 // Reads and checks a program, and prints its diagnostics. `*graph` is set if the status is FB_OK.
 FbStatus command_check_file(const char *path, FbClass required, Graph **graph);
+
+typedef struct {
+    Graph *graph;
+    Module *module;
+    VECTOR(const Source *) files; // the program's own, and then its imports
+} Checked;
+
+// The same under --require and --stdin.
+FbStatus command_check_program(const Options *options, const char *path, Checked *checked);
 
 #endif

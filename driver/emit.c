@@ -39,13 +39,14 @@ static FbStatus emit_main(const Options *options) {
     if (options->output && is_same_file(options->output, path)) {
         return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
     }
-    Graph *graph = NULL;
-    FbStatus status = command_check_file(path, options->required, &graph);
+    Checked checked;
+    FbStatus status = command_check_program(options, path, &checked);
     if (status != FB_OK) return status;
+    const Graph *graph = checked.graph;
     if (!write_depfile(options, path, &error)) return command_fail(&error);
 
     const char *reason = NULL;
-    Machine *machine = machine_new(options->backend.cpu, false, &reason);
+    Machine *machine = machine_new_for(options->target, options->backend.cpu, &reason);
     if (!machine) return command_error(FB_USAGE, "%s", reason);
     const char *text = emitted_text((Emitted)form, graph, machine, options->stage);
     if (!options->output) {
@@ -67,7 +68,8 @@ const Command command_emit = {
                "  asm   assembly\n",
     .examples = "  floatyboat emit ir examples/weather.fb --stage fused\n"
                 "  floatyboat emit asm examples/four_numbers.fb --cpu x86-64-v3 -o four_numbers.s\n",
-    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_STAGE | OPTION_OUTPUT | OPTION_DEPFILE,
+    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_TARGET | OPTION_NAME | OPTION_STDIN | OPTION_STAGE | OPTION_OUTPUT |
+               OPTION_DEPFILE,
     .least_words = 2,
     .main = emit_main,
 };

@@ -36,9 +36,10 @@ void job_free(Job *job) {
 }
 
 FbStatus job_perform(const Options *options, bool (*use)(Job *job, FbError *error)) {
-    Graph *graph = NULL;
-    FbStatus status = command_check_file(options->words.items[0], options->required, &graph);
+    Checked checked;
+    FbStatus status = command_check_program(options, options->words.items[0], &checked);
     if (status != FB_OK) return status;
+    const Graph *graph = checked.graph;
 
     Job job = {.options = options};
     FbError error;

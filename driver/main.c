@@ -1,16 +1,15 @@
 // The `floatyboat` command: finds the command that the first argument names, parses its options, and runs it.
 #include "driver/command.h"
+#include "runtime/command.h"
 #include "support/cache.h"
 #include "support/memory.h"
 #include "support/text.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 static const Command *const commands[] = {&command_run,    &command_check, &command_explain, &command_verify,
                                           &command_record, &command_test,  &command_bless,   &command_bench,
-                                          &command_emit,   &command_cache};
+                                          &command_emit,   &command_build, &command_cache};
 
 typedef struct {
     int count;
@@ -39,7 +38,7 @@ static void print_overview(FILE *stream) {
 static void print_help(const Command *command) {
     printf("%s.\n\nUsage: floatyboat %s %s%s[OPTION...]\n\n%s\nOptions:\n", command->summary, command->name,
            command->arguments, *command->arguments ? " " : "", command->details);
-    options_describe(command->options, stdout);
+    fputs(options_text(command->options), stdout);
     printf("\nExamples:\n%s", command->examples);
 }
 
@@ -107,18 +106,10 @@ static FbStatus dispatch(int argc, char **argv) {
 
 static int start(void *pointer) {
     const Arguments *arguments = pointer;
-    FbStatus status = dispatch(arguments->count, arguments->items);
-    if (status == FB_OK && (fflush(stdout) != 0 || ferror(stdout))) {
-        status = command_error(FB_RUN_FAILED, "cannot write to standard output: %s", strerror(errno));
-    }
-    return (int)status;
+    return fb_command_end(dispatch(arguments->count, arguments->items));
 }
 
 int main(int argc, char **argv) {
-    // A reader that stops early, as `head` does, ends the command without a word, even if its parent ignores the
-    // signal.
-    signal(SIGPIPE, SIG_DFL);
-    // A file that outgrows its limit is a failed write, which is reported and cleaned up.
-    signal(SIGXFSZ, SIG_IGN);
+    fb_command_start();
     return run_with_collector(start, &(Arguments){argc > 0 ? argc - 1 : 0, argv + 1});
 }

@@ -3,6 +3,7 @@
 // program also takes are parsed by the runtime.
 #include "driver/options.h"
 
+#include "codegen/interface.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -23,6 +24,8 @@ static const OptionInfo table[] = {
     {OPTION_WORKERS, "--workers", "N", "threads; by default $FLOATYBOAT_WORKERS, or the usable cores"},
     {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
+    {OPTION_TARGET, "--target", "TRIPLE",
+     "the architecture: x86_64-linux-gnu or aarch64-linux-gnu; by default this one"},
     {OPTION_LANES, "--lanes", "N", "with --backend ref: the accumulators of a free sum; 1 by default"},
     {OPTION_FORMAT, "--format", "FORMAT", "text (the default), json, csv or hex"},
     {OPTION_REPORT_FORMAT, "--format", "FORMAT", "text (the default) or json"},
@@ -30,6 +33,10 @@ static const OptionInfo table[] = {
     {OPTION_REPORT, "--report", "PATH", "write JSON on what really ran"},
     {OPTION_STAGE, "--stage", "STAGE", "with ir: only the checked `graph`, the `fused` one or the `kernels`"},
     {OPTION_OUTPUT, "-o", "PATH", "write to PATH instead of printing"},
+    {OPTION_PRODUCT, "-o", "PATH", "the executable or library to write"},
+    {OPTION_SHARED, "--shared", NULL, "make a shared library and its header"},
+    {OPTION_NAME, "--name", "PREFIX", "what the C names start with; by default from the file that is written"},
+    {OPTION_STDIN, "--stdin", NULL, "read the program from standard input, as if it were in FILE"},
     {OPTION_CHECK_FORMAT, "--format", "FORMAT", "text (the default), json, sarif or github"},
     {OPTION_EXPLAIN_FORMAT, "--format", "FORMAT", "text (the default), json, dot or svg"},
     {OPTION_FIX, "--fix", NULL, "write the classes that repair `escape` errors"},
@@ -42,13 +49,15 @@ static const OptionInfo table[] = {
     {OPTION_DEPFILE, "--depfile", "PATH", "with -o: also write a make rule that names the program and its imports"},
 };
 
-void options_describe(unsigned accepted, FILE *stream) {
+const char *options_text(unsigned accepted) {
+    Text text = {0};
     for (int i = 0; i < COUNT_OF(table); i++) {
         if (!(table[i].option & accepted)) continue;
-        fprintf(stream, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value ? table[i].value : ""),
-                table[i].help);
+        text_print(&text, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value ? table[i].value : ""),
+                   table[i].help);
     }
-    fprintf(stream, "  %-17s%s\n", "-h, --help", "show this help");
+    text_print(&text, "  %-17s%s\n", "-h, --help", "show this help");
+    return text_string(&text);
 }
 
 int options_choose(const char *what, const char *word, const char *const *choices, int count, FbError *error) {
@@ -131,6 +140,14 @@ static bool set_lanes(Options *options, const char *value, FbError *error) {
     return true;
 }
 
+static bool set_name(Options *options, const char *value, FbError *error) {
+    options->name = interface_prefix(value);
+    if (strcmp(options->name, value) == 0) return true;
+    fb_error(error, FB_USAGE, "--name must be a C identifier that starts with a letter and is not ours, not `%s`",
+             fb_show_string(value).text);
+    return fb_error_note(error, "help: `%s` would do", fb_show_string(options->name).text);
+}
+
 // Takes the option at argv[*index], and leaves *index at the last argument that it used.
 static bool take(Options *options, const OptionInfo *info, int argc, char *const *argv, int *index, FbError *error) {
     int start = *index;
@@ -153,6 +170,11 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     case OPTION_CHECK_FORMAT: return set_style(options, value, STYLE_SARIF, error);
     case OPTION_EXPLAIN_FORMAT: return set_style(options, value, STYLE_DOT, error);
     case OPTION_STAGE: return set_stage(options, value, error);
+    case OPTION_TARGET: options->target = value; return true;
+    case OPTION_SHARED: options->shared = true; return true;
+    case OPTION_STDIN: options->from_stdin = true; return true;
+    case OPTION_NAME: return set_name(options, value, error);
+    case OPTION_PRODUCT:
     case OPTION_RECORD:
     case OPTION_OUTPUT: options->output = value; return true;
     case OPTION_WORKERS:

@@ -31,6 +31,11 @@ typedef enum {
     OPTION_JUNIT = 1 << 19,
     OPTION_CLEAR = 1 << 20,
     OPTION_DEPFILE = 1 << 21,
+    OPTION_TARGET = 1 << 22,
+    OPTION_PRODUCT = 1 << 23,
+    OPTION_SHARED = 1 << 24,
+    OPTION_NAME = 1 << 25,
+    OPTION_STDIN = 1 << 26,
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
@@ -47,6 +52,8 @@ typedef struct {
     Stage stage;
     Style style;
     const char *output, *junit, *depfile;
+    const char *target, *name;
+    bool shared, from_stdin;
     bool fix, update, clear;
     VECTOR(BackendKind) backends; // each once; none if --backends was not given
     bool has_tolerance;
@@ -57,7 +64,7 @@ typedef struct {
 bool options_parse(Options *options, const char *command, unsigned accepted, int argc, char *const *argv,
                    FbError *error);
 
-void options_describe(unsigned accepted, FILE *stream);
+const char *options_text(unsigned accepted); // their lines in --help
 
 // The position of `word` among the choices, or -1 and an error that lists them. `what` is the thing being chosen.
 int options_choose(const char *what, const char *word, const char *const *choices, int count, FbError *error);

@@ -16,14 +16,15 @@ static bool cannot_write(FbError *error, FbStatus status, const char *path) {
     return fb_error(error, status, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_and_close(FILE *file, const char *text) {
-    bool written = fputs(text, file) >= 0;
+static bool write_and_close(FILE *file, const char *bytes, size_t length) {
+    bool written = fwrite(bytes, 1, length, file) == length;
     return fclose(file) == 0 && written;
 }
 
 // The text must be on the disk before the rename is, or a power cut could leave an empty file in place of the old one.
-static bool store_and_close(FILE *file, const char *text) {
-    bool stored = fputs(text, file) >= 0 && fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
+static bool store_and_close(FILE *file, const char *bytes, size_t length) {
+    bool stored =
+        fwrite(bytes, 1, length, file) == length && fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
     return fclose(file) == 0 && stored;
 }
 
@@ -43,13 +44,13 @@ static FILE *create_beside(const char *path, const char **temporary) {
     }
 }
 
-bool write_file(const char *path, const char *text, FbError *error) {
+static bool write_bytes(const char *path, const char *bytes, size_t length, bool to_run, FbError *error) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
         FILE *file = fopen(path, "we");
         if (!file) return cannot_write(error, FB_USAGE, path);
-        return write_and_close(file, text) || cannot_write(error, FB_RUN_FAILED, path);
+        return write_and_close(file, bytes, length) || cannot_write(error, FB_RUN_FAILED, path);
     }
 
     char resolved[PATH_MAX];
@@ -61,10 +62,20 @@ bool write_file(const char *path, const char *text, FbError *error) {
         copy_owner(fileno(file), &old);
         fchmod(fileno(file), old.st_mode & 0777);
     }
-    if (store_and_close(file, text) && rename(temporary, place) == 0) return true;
+    struct stat made;
+    if (to_run && fstat(fileno(file), &made) == 0) fchmod(fileno(file), made.st_mode | (made.st_mode & 0444) >> 2);
+    if (store_and_close(file, bytes, length) && rename(temporary, place) == 0) return true;
     cannot_write(error, FB_RUN_FAILED, path);
     unlink(temporary);
     return false;
+}
+
+bool write_file(const char *path, const char *text, FbError *error) {
+    return write_bytes(path, text, strlen(text), false, error);
+}
+
+bool write_program(const char *path, const Text *bytes, FbError *error) {
+    return write_bytes(path, bytes->bytes, bytes->length, true, error);
 }
 
 bool is_same_file(const char *path, const char *other) {

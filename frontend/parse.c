@@ -22,18 +22,22 @@ typedef struct {
     void *context;
 } Loader;
 
-Source *source_read(const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return NULL;
+Source *source_read_from(FILE *file, const char *path) {
     Text text = {0};
     char chunk[1 << 16];
     while (text.length <= MAX_SOURCE_BYTES && !feof(file) && !ferror(file))
         text_append(&text, chunk, fread(chunk, 1, sizeof chunk, file));
-    int error = ferror(file) ? errno : 0;
+    return ferror(file) ? NULL : source_new(path, text_string(&text), (uint32_t)text.length);
+}
+
+Source *source_read(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return NULL;
+    Source *source = source_read_from(file, path);
+    int error = errno;
     fclose(file);
-    if (!error) return source_new(path, text_string(&text), (uint32_t)text.length);
     errno = error;
-    return NULL;
+    return source;
 }
 
 static const char *file_identity(const struct stat *status) {

@@ -14,6 +14,7 @@ enum { MAX_TOKENS = 5000000, MAX_OPERATORS = 2000000 };
 
 // NULL, with errno set, if the file cannot be read. Reading stops just past MAX_SOURCE_BYTES.
 Source *source_read(const char *path);
+Source *source_read_from(FILE *file, const char *path); // which only names it
 
 // Parses `source` and every file that it imports. NULL if errors were reported.
 Module *parse(Diagnostics *diagnostics, const Source *source);

@@ -6,6 +6,22 @@ find_package(LibArchive REQUIRED)
 find_path(YAJL_HEADERS yajl/yajl_parse.h REQUIRED)
 find_library(YAJL_LIBRARY yajl REQUIRED)
 
+find_library(static_yajl libyajl_s.a)
+foreach(name crypto archive bz2 lzma zstd z)
+  find_library(static_${name} lib${name}.a)
+endforeach()
+foreach(name crypto yajl)
+  if(NOT static_${name})
+    set(static_${name} "")
+  endif()
+endforeach()
+
+# We use 40 kB of libcrypto, and loading all of it would slow every start.
+set(crypto_library OpenSSL::Crypto)
+if(static_crypto)
+  set(crypto_library ${static_crypto})
+endif()
+
 # The shared libarchive loads libxml2 and ICU at every start, for formats other than zip. So the static one is used
 # wherever it links with what Debian's needs.
 include(CheckCSourceCompiles)
@@ -21,10 +37,16 @@ if(NOT HAS_STATIC_LIBARCHIVE)
 endif()
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.c)
-add_library(floatyboat_runtime STATIC ${runtime_sources})
-set_target_properties(floatyboat_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(floatyboat_runtime PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_include_directories(floatyboat_runtime SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS} ${YAJL_HEADERS})
-target_compile_options(floatyboat_runtime PRIVATE -fno-semantic-interposition)
-target_link_libraries(floatyboat_runtime PUBLIC Threads::Threads OpenSSL::Crypto m)
-target_link_libraries(floatyboat_runtime PRIVATE ${archive_libraries} ${YAJL_LIBRARY})
+
+function(add_runtime name)
+  add_library(${name} STATIC ${runtime_sources})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${name} SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR} ${LibArchive_INCLUDE_DIRS} ${YAJL_HEADERS})
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-lto -ffunction-sections -fdata-sections)
+  target_link_libraries(${name} PUBLIC Threads::Threads m)
+  target_link_libraries(${name} PRIVATE ${crypto_library} ${archive_libraries} ${YAJL_LIBRARY})
+endfunction()
+
+add_runtime(floatyboat_runtime)
+include(${PROJECT_SOURCE_DIR}/cmake/embed_runtime.cmake)

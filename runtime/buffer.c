@@ -70,6 +70,20 @@ static char *map_aligned(size_t size) {
     return wide + lead;
 }
 
+static void attach(FbHeap *heap, FbBuffer *buffer) {
+    buffer->previous = NULL;
+    buffer->next = heap->blocks;
+    if (heap->blocks) heap->blocks->previous = buffer;
+    heap->blocks = buffer;
+    heap->held += buffer->capacity;
+}
+
+void fb_heap_detach(FbHeap *heap, FbBuffer *buffer) {
+    *(buffer->previous ? &buffer->previous->next : &heap->blocks) = buffer->next;
+    if (buffer->next) buffer->next->previous = buffer->previous;
+    heap->held -= buffer->capacity;
+}
+
 static FbBuffer *block_new(FbHeap *heap, int size_class) {
     int64_t capacity = capacity_of(size_class);
     bool mapped = capacity >= HUGE_PAGE;
@@ -80,21 +94,16 @@ static FbBuffer *block_new(FbHeap *heap, int size_class) {
     if (!block) return NULL;
 
     FbBuffer *buffer = (FbBuffer *)(block + offset);
-    *buffer = (FbBuffer){.data = block + offset + HEADER,
-                         .capacity = capacity,
-                         .next = heap->blocks,
-                         .size_class = size_class,
-                         .offset = offset};
+    *buffer =
+        (FbBuffer){.data = block + offset + HEADER, .capacity = capacity, .size_class = size_class, .offset = offset};
     ASAN_POISON_MEMORY_REGION(block + offset + ALIGNMENT, (size_t)(RED_ZONE + capacity));
-    if (heap->blocks) heap->blocks->previous = buffer;
-    heap->blocks = buffer;
-    heap->held += capacity;
+    attach(heap, buffer);
     heap->blocks_made++;
     if (heap->held - heap->spare > heap->peak) heap->peak = heap->held - heap->spare;
     return buffer;
 }
 
-static void block_free(FbBuffer *buffer) {
+void fb_buffer_destroy(FbBuffer *buffer) {
     ASAN_UNPOISON_MEMORY_REGION(buffer, (size_t)(HEADER + buffer->capacity));
     if (buffer->capacity >= HUGE_PAGE) {
         munmap((char *)buffer - buffer->offset, mapped_size(buffer->offset, buffer->capacity));
@@ -119,7 +128,13 @@ static FbBuffer *spare_pop(FbHeap *heap, FbSizeClass *list) {
     return buffer;
 }
 
-static void shrink_to(FbHeap *heap, int64_t limit) {
+void fb_heap_adopt(FbHeap *heap, FbBuffer *buffer) {
+    attach(heap, buffer);
+    buffer->references = 0;
+    spare_push(heap, buffer);
+}
+
+void fb_heap_shrink(FbHeap *heap, int64_t limit) {
     while (heap->held > limit) {
         FbSizeClass *idlest = NULL;
         for (FbSizeClass *list = heap->classes; list < heap->classes + FB_SIZE_CLASSES; list++) {
@@ -128,10 +143,8 @@ static void shrink_to(FbHeap *heap, int64_t limit) {
         if (!idlest) return;
 
         FbBuffer *buffer = spare_pop(heap, idlest);
-        *(buffer->previous ? &buffer->previous->next : &heap->blocks) = buffer->next;
-        if (buffer->next) buffer->next->previous = buffer->previous;
-        heap->held -= buffer->capacity;
-        block_free(buffer);
+        fb_heap_detach(heap, buffer);
+        fb_buffer_destroy(buffer);
     }
 }
 
@@ -141,7 +154,7 @@ static bool fits_machine(FbHeap *heap, int64_t bytes) {
     if (heap->machine_memory == 0) heap->machine_memory = fb_machine_memory();
     if (heap->held + bytes <= heap->machine_memory) return true;
 
-    shrink_to(heap, 0);
+    fb_heap_shrink(heap, 0);
     for (const FbBuffer *buffer = heap->blocks; buffer; buffer = buffer->next) bytes += buffer->bytes;
     return bytes <= heap->machine_memory;
 }
@@ -158,11 +171,11 @@ static int64_t heap_limit(const FbHeap *heap, int64_t capacity) {
 __attribute__((noinline)) static FbBuffer *miss(FbHeap *heap, int size_class, int64_t bytes) {
     if (!fits_machine(heap, bytes)) return NULL;
     int64_t capacity = capacity_of(size_class);
-    shrink_to(heap, heap_limit(heap, capacity) - capacity);
+    fb_heap_shrink(heap, heap_limit(heap, capacity) - capacity);
     FbBuffer *buffer = block_new(heap, size_class);
     if (buffer) return buffer;
 
-    shrink_to(heap, 0);
+    fb_heap_shrink(heap, 0);
     return block_new(heap, size_class);
 }
 
@@ -235,7 +248,7 @@ void fb_heap_clear(FbHeap *heap) {
     while (heap->blocks) {
         FbBuffer *buffer = heap->blocks;
         heap->blocks = buffer->next;
-        block_free(buffer);
+        fb_buffer_destroy(buffer);
     }
     *heap = (FbHeap){0};
 }

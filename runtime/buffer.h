@@ -37,6 +37,15 @@ typedef struct {
 // Makes every buffer a spare, whoever holds it.
 void fb_heap_reclaim(FbHeap *heap);
 
+// Frees spares, the idlest first, until the heap holds at most `limit` bytes or has none left.
+void fb_heap_shrink(FbHeap *heap, int64_t limit);
+
+// A buffer in use may leave its heap, and its `next` is then the owner's. Later, on any thread, it is destroyed or
+// becomes a spare of any heap.
+void fb_heap_detach(FbHeap *heap, FbBuffer *buffer);
+void fb_heap_adopt(FbHeap *heap, FbBuffer *buffer);
+void fb_buffer_destroy(FbBuffer *buffer);
+
 // Gives all memory back to the system, and leaves an empty heap.
 void fb_heap_clear(FbHeap *heap);
 

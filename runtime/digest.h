@@ -17,7 +17,7 @@ typedef struct {
     size_t length;
 } FbBytes;
 
-// Of the pieces one after another. False only if libcrypto cannot, for want of memory.
+// Of the pieces one after another. False only if libcrypto cannot.
 bool fb_digest(const FbBytes *pieces, int count, FbDigest *digest);
 
 #endif

@@ -120,6 +120,10 @@ int64_t fb_labels_find(const FbLabels *labels, const char *text, size_t length) 
     return FB_NO_SUCH_LABEL;
 }
 
+bool fb_is_numbered_with(const FbInput *input, const FbInput *first) {
+    return input->kind == FB_INPUT_LABELS && strcmp(input->numbering, first->numbering) == 0;
+}
+
 int fb_numbering_input(const FbProgram *program, const char *numbering) {
     const FbInput *input = program->inputs;
     while (input->kind != FB_INPUT_LABELS || strcmp(input->numbering, numbering) != 0) input++;

@@ -44,6 +44,11 @@ int32_t fb_launch_uncounted(FbTask *task, FbKernel *kernel, const void *captures
     if (length >= count) return kernel(task, captures, 0, count, 0);
 
     FbRun *run = task->run;
+    if (run->pool && !run->is_pool_checked && fb_pool_is_inherited(run->pool)) {
+        fb_pool_free(run->pool);
+        run->pool = NULL;
+    }
+    run->is_pool_checked = true;
     if (!run->pool && run->workers > 1) run->pool = fb_pool_new(run->workers);
     if (run->pool) return fb_pool_launch(run->pool, task, kernel, captures, count, length);
 

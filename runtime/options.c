@@ -78,12 +78,14 @@ FbMatch fb_options_parse(FbOptions *options, int argc, char *const *argv, int *i
     return match;
 }
 
-bool fb_options_finish(FbOptions *options, FbError *error) {
+bool fb_options_finish(FbOptions *options, FbError *error) { return fb_options_finish_with(options, 0, error); }
+
+bool fb_options_finish_with(FbOptions *options, int cores, FbError *error) {
     if (options->workers != 0) return true;
     const char *value = getenv("FLOATYBOAT_WORKERS");
     if (value && *value) return set_workers(options, "FLOATYBOAT_WORKERS", value, error);
 
-    int cores = fb_machine_cores();
+    if (cores == 0) cores = fb_machine_cores();
     options->workers = cores < FB_MAX_WORKERS ? cores : FB_MAX_WORKERS;
     return true;
 }

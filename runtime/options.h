@@ -39,5 +39,6 @@ FbMatch fb_options_parse(FbOptions *options, int argc, char *const *argv, int *i
 
 // If `workers` is still 0, takes it from FLOATYBOAT_WORKERS, or else from the cores that this process may use.
 bool fb_options_finish(FbOptions *options, FbError *error);
+bool fb_options_finish_with(FbOptions *options, int cores, FbError *error); // 0 cores are counted if need be
 
 #endif

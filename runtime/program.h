@@ -86,4 +86,7 @@ static inline int fb_declared_count(const FbProgram *program) {
 // The position of the first `labels` input with that numbering, which must have one.
 int fb_numbering_input(const FbProgram *program, const char *numbering);
 
+// Whether `input` is labels with the numbering of `first`.
+bool fb_is_numbered_with(const FbInput *input, const FbInput *first);
+
 #endif

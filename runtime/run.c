@@ -25,7 +25,8 @@ FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *e
         run->input_buffers = calloc((size_t)program->input_count + 1, sizeof *run->input_buffers);
         run->outputs = calloc((size_t)program->output_count + 1, sizeof *run->outputs);
         run->string_codes = calloc((size_t)program->input_count + 1, sizeof *run->string_codes);
-        if (run->input_buffers && run->outputs && run->string_codes) return run;
+        run->output_buffers = (FbBuffer **)calloc((size_t)program->output_count + 1, sizeof *run->output_buffers);
+        if (run->input_buffers && run->outputs && run->output_buffers && run->string_codes) return run;
     }
     fb_run_free(run);
     fb_error_no_memory(error);
@@ -39,11 +40,21 @@ void fb_run_free(FbRun *run) {
     free(run->input_buffers);
     free(run->string_codes);
     free(run->outputs);
+    free((void *)run->output_buffers);
     free(run);
 }
 
+void fb_run_schedule(FbRun *run, int workers, int64_t grain) {
+    if (workers != run->workers) {
+        fb_pool_free(run->pool);
+        run->pool = NULL;
+    }
+    run->workers = workers;
+    run->grain = grain;
+}
+
 // A library's caller makes its own arrays, so they are not taken on trust.
-static bool check_input(const FbInput *input, const FbArray *array, FbError *error) {
+bool fb_input_check(const FbInput *input, const FbArray *array, FbError *error) {
     if (!array->data) return input->has_default || fb_error(error, FB_USAGE, "input `%s` was not given", input->name);
     if (array->type != input->type || array->rank != input->rank) {
         return fb_error(error, FB_USAGE, "input `%s` must be %s of rank %d", input->name, fb_type_name(input->type),
@@ -89,7 +100,7 @@ static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
             look_up_string(run, i);
             continue;
         }
-        if (!check_input(input, &inputs[i], error)) return false;
+        if (!fb_input_check(input, &inputs[i], error)) return false;
         if (input->kind == FB_INPUT_LABELS && !check_labels(run->program, inputs, i, error)) return false;
         run->input_buffers[i] = (FbBuffer){
             .data = (void *)(inputs[i].data ? inputs[i].data : zero),
@@ -102,14 +113,11 @@ static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
 
 bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
     const FbProgram *program = run->program;
-    if (run->pool && fb_pool_is_inherited(run->pool)) {
-        fb_pool_free(run->pool);
-        run->pool = NULL;
-    }
     fb_heap_reclaim(&run->heap);
     for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
     run->host = (FbTask){.run = run};
     run->launches = 0;
+    run->is_pool_checked = false;
     run->seconds = 0;
     if (!take_inputs(run, inputs, error)) return false;
 
@@ -119,12 +127,11 @@ bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
     int64_t start = fb_nanoseconds();
     bool failed = program->entry(&run->host, program->context) != 0;
     run->seconds = (double)(fb_nanoseconds() - start) / 1e9;
-    fesetenv(&callers);
-
     for (int i = 0; i < program->output_count; i++) failed |= !run->outputs[i].data;
+    if (failed) fb_failure_describe(&run->host.failure, program, error);
+    fesetenv(&callers);
     if (!failed) return true;
 
-    fb_failure_describe(&run->host.failure, program, error);
     for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
     fb_heap_clear(&run->heap);
     return false;
@@ -167,5 +174,6 @@ int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t 
     }
     array.data = buffer->data;
     task->run->outputs[output] = array;
+    task->run->output_buffers[output] = buffer;
     return 0;
 }

@@ -44,6 +44,9 @@ void fb_run_free(FbRun *run); // takes NULL
 // as fb_labels_number gives them.
 bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error);
 
+// The execution's check of one input's type and lengths, for a caller that must read the elements before then.
+bool fb_input_check(const FbInput *input, const FbArray *array, FbError *error);
+
 // One for each of program->outputs, after an execution that succeeded and until the next. An output may share its
 // elements with an input, which must then last as long.
 const FbArray *fb_run_outputs(const FbRun *run);

@@ -24,16 +24,21 @@ struct FbRun {
     int64_t grain;
     FbTask host;
     FbHeap heap;
-    FbPool *pool; // NULL until a launch has more than one task
+    FbPool *pool;         // NULL until a launch has more than one task
+    bool is_pool_checked; // for a fork, in this execution; that takes a system call
 
     const FbArray *inputs;
     FbBuffer *input_buffers;
     int64_t *string_codes; // by position among the inputs
     FbArray *outputs;
+    FbBuffer **output_buffers; // a reference to each
 
     int64_t launches;
     double seconds;
 };
+
+// For the executions that follow. Both must be in range.
+void fb_run_schedule(FbRun *run, int workers, int64_t grain);
 
 // As fb_launch, without counting towards the report.
 int32_t fb_launch_uncounted(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length);

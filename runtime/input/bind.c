@@ -260,9 +260,7 @@ static bool missing_input(const Binder *binder, const FbInput *input) {
         }
     }
     const char *name = input->name;
-    const char *element = input->kind == FB_INPUT_LABELS  ? "labels"
-                          : input->kind == FB_INPUT_DATES ? "date"
-                                                          : fb_type_name(input->type);
+    const char *element = fb_element_name(input);
     fb_error(binder->error, FB_USAGE, "input `%s` (%s of %s) was not given", name, fb_rank_name(input->rank), element);
     if (input->rank == 0) return fb_error_note(binder->error, "help: add %s=VALUE", name);
     if (input->rank > 1) return fb_error_note(binder->error, "help: add %s=FILE.npy", name);
@@ -324,23 +322,19 @@ static bool bind_all(const Binder *binder, const char *const *texts, FbValue *va
     return true;
 }
 
-static bool is_numbered_with(const FbInput *input, const FbInput *first) {
-    return input->kind == FB_INPUT_LABELS && strcmp(input->numbering, first->numbering) == 0;
-}
-
 static bool number_together(const FbProgram *program, FbInputs *inputs, int first, FbError *error) {
     FbLabelColumn *columns = calloc((size_t)(program->input_count - first), sizeof *columns);
     if (!columns) return fb_error_no_memory(error);
     int count = 0;
     for (int i = first; i < program->input_count; i++) {
         const FbValue *value = &inputs->values[i];
-        if (!is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
+        if (!fb_is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
         columns[count++] = (FbLabelColumn){&value->labels.list, value->memory, fb_array_count(&value->array)};
     }
     inputs->numberings[first] = fb_labels_number(columns, count, error);
     free(columns);
     for (int i = first; i < program->input_count; i++) {
-        if (!is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
+        if (!fb_is_numbered_with(&program->inputs[i], &program->inputs[first])) continue;
         fb_label_set_free(&inputs->values[i].labels);
         inputs->values[i].array.labels = inputs->numberings[first];
     }

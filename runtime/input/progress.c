@@ -7,6 +7,7 @@
 #include "runtime/utf8.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +16,13 @@
 
 enum { FIRST_WAIT = 1000000000, LATER_WAIT = 200000000 }; // in nanoseconds
 
+static atomic_bool is_silenced;
+
+void fb_progress_silence(void) { is_silenced = true; }
+
 FbProgress fb_progress_start(const char *name, int64_t total) {
     const char *terminal = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0)) return (FbProgress){0};
+    if (is_silenced || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0)) return (FbProgress){0};
     const char *slash = strrchr(name, '/');
     return (FbProgress){.name = slash ? slash + 1 : name, .total = total, .next_time = fb_nanoseconds() + FIRST_WAIT};
 }

@@ -15,6 +15,9 @@ typedef struct {
 // `name` must outlive it. `total` is 0 if it is not known, as for a pipe.
 FbProgress fb_progress_start(const char *name, int64_t total);
 
+// No later read shows any, as befits a library.
+void fb_progress_silence(void);
+
 // Reads the clock, so call it for each block rather than for each element.
 void fb_progress_add(FbProgress *progress, int64_t bytes);
 

@@ -40,6 +40,12 @@ static inline bool fb_value_append_label(FbValue *value, const FbInput *input, c
 
 static inline const char *fb_input_noun(const FbInput *input) { return input->source ? "source" : "input"; }
 
+static inline const char *fb_element_name(const FbInput *input) {
+    return input->kind == FB_INPUT_LABELS  ? "labels"
+           : input->kind == FB_INPUT_DATES ? "date"
+                                           : fb_type_name(input->type);
+}
+
 // "a scalar", "a vector", "a matrix", "an array of rank 3", ...
 const char *fb_rank_name(int rank);
 

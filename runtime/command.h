@@ -1,0 +1,31 @@
+// What `floatyboat run` and an executable from `floatyboat build` share, and the rest of such an executable.
+#ifndef FB_RUNTIME_COMMAND_H
+#define FB_RUNTIME_COMMAND_H
+
+#include "runtime/processor.h"
+#include "runtime/run.h"
+
+#define FB_ARGUMENTS_HELP                                                                                              \
+    "  rate=0.5, x=[1,2,3]     a literal\n"                                                                            \
+    "  x=data.npy, x=data.csv  a whole file; x=- is standard input\n"                                                  \
+    "  x=data.csv:temp_max     one column\n"                                                                           \
+    "  data.csv                every other input, from the column of its name\n"
+
+// Sets what the process does at a closed pipe and at a file that is too large.
+void fb_command_start(void);
+
+// Flushes standard output, and gives the exit status: `status`, unless that fails.
+int fb_command_end(FbStatus status);
+
+// Executes the run, writes the report that the options may ask for, and delivers the outputs.
+bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options, const char *backend, FbError *error);
+
+typedef struct {
+    const FbProgram *program;
+    FbProcessor processor;
+    const char *help; // what follows the usage line
+} FbExecutable;
+
+int fb_executable_main(const FbExecutable *executable, int argc, char **argv);
+
+#endif
