@@ -35,6 +35,13 @@ static const struct {
     {"composed", "(v) := {\nw := flatten(v)\n"
                  "(_, offset) := reduce(fn(f, g) := { (a, b) := f; (c, d) := g; (a * c, b * c + d) },\n"
                  "(1 + clamp(w, -9, 9) / 256, w), empty: (1, 0))\noffset\n}"},
+
+    // Finite floats of every exponent, and exact sums in which those cancel and leave only `v`'s part.
+    {"scattered", "(x: T) := if T == f32 { from_bits(bits(x) * 0x9e3779b1 & ~(u32(1) << 23)) }\n"
+                  "else { from_bits(bits(x) * 0x9e3779b97f4a7c15 & ~(u64(1) << 52)) }"},
+    {"buried_sum", "(v) := { w := scattered(v); fsum(concat(w, v, -reverse(w))) }"},
+    {"buried_dot", "(v) := { w := scattered(v); fdot(concat(w, v, w), concat(reverse(w), v, -reverse(w))) }"},
+    {"prefixes", "(v) := scan(fn(a, b) := b - a, v)"},
     {"running", "(v: T[n]) := {\nvar r := v\nfor i in 1..n { r[i] += r[i - 1] }\nr\n}"},
 };
 

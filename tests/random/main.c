@@ -2,11 +2,13 @@
 // to a shared tally. A program that fails is shrunk and left in a temporary folder with its inputs.
 //
 // Agreement proves little if the programs are tame, so a run of enough of them also fails unless their results depend
-// on the order of their sums, are mostly not NaN, and sometimes are failures.
+// on the order of their sums, are mostly not NaN, and sometimes are failures; and unless every feature is in one of
+// them.
 #include "runtime/machine.h"
 #include "runtime/options.h"
 #include "support/memory.h"
 #include "support/text.h"
+#include "tests/random/features.h"
 #include "tests/random/shrink.h"
 
 #include <errno.h>
@@ -27,8 +29,6 @@ enum { QUICK_COUNT = 20, TRIAL_SECONDS = 300 };
 enum { QUICK_COUNT = 80, TRIAL_SECONDS = 60 };
 #endif
 
-enum { ENOUGH_TO_JUDGE = 60 };
-
 typedef struct {
     int64_t seed, count, jobs, show, shrink_seconds, most_failures;
     int target;
@@ -38,6 +38,7 @@ typedef struct {
     atomic_llong taken;
     atomic_int passed, failed;
     atomic_int order_matters, failed_runs, float_outputs, nan_outputs;
+    atomic_int with_feature[FEATURE_COUNT];
 } Tally;
 
 static void print_help(void) {
@@ -141,7 +142,8 @@ static void report_failure(const Plan *plan, int64_t seed, Program *program, Ver
 
 static void examine(const Plan *plan, int64_t seed, Tally *tally) {
     Program *program = generate_program((uint64_t)seed);
-    const char *directory = new_directory(seed);
+    const char *directory = new_directory(seed), *text = expanded(program, program->root->text);
+    for (int i = 0; i < FEATURE_COUNT; i++) tally->with_feature[i] += has_feature(text, program->notes, i);
     Verdict verdict = trial_run(program, (Setting){plan->target, EVERY, EVERY}, directory, TRIAL_SECONDS);
     if (verdict.outcome != OUTCOME_AGREED) {
         tally->failed++;
@@ -180,9 +182,19 @@ static bool is_lively(const Tally *tally) {
     int nans = tally->float_outputs ? 100 * tally->nan_outputs / tally->float_outputs : 100;
     printf("The order of sums matters in %d%% of programs; %d%% of float outputs are all NaN; %d runs fail alike.\n",
            ordered, nans, tally->failed_runs);
-    if (tally->passed < ENOUGH_TO_JUDGE || (ordered >= 35 && nans <= 25 && tally->failed_runs > 0)) return true;
+    if (tally->passed < FEATURE_COUNT || (ordered >= 35 && nans <= 25 && tally->failed_runs > 0)) return true;
     puts("FAIL: the programs are too tame; those should be at least 35%, at most 25%, and some");
     return false;
+}
+
+static bool has_every_feature(const Tally *tally) {
+    int missing = 0;
+    for (int i = 0; i < FEATURE_COUNT; i++) {
+        if (tally->with_feature[i] > 0) continue;
+        printf("FAIL: no program has `%s`\n", feature_name(i));
+        missing++;
+    }
+    return missing == 0;
 }
 
 static bool run_jobs(const Plan *plan) {
@@ -195,6 +207,7 @@ static bool run_jobs(const Plan *plan) {
     }
     for (int i = 0; i < plan->jobs; i++) tally->failed += !wait_for_child();
     if (tally->passed > 0) tally->failed += !is_lively(tally);
+    if (tally->passed >= FEATURE_COUNT) tally->failed += !has_every_feature(tally);
     printf("%d passed, %d failed\n", tally->passed, tally->failed);
     return tally->failed == 0;
 }

@@ -50,10 +50,14 @@ static const char *indented(const char *source) {
     return text_string(&text);
 }
 
+const char *expanded(const Program *program, const char *text) {
+    Text whole = {0};
+    expand(program, text, &whole, &(Pieces){0});
+    return text_string(&whole);
+}
+
 const char *program_text(const Program *program) {
-    Text text = {0};
-    expand(program, program->root->text, &text, &(Pieces){0});
-    return indented(with_library(text_string(&text)));
+    return indented(with_library(expanded(program, program->root->text)));
 }
 
 static const char *literal_of(const FbArray *array) {

@@ -24,6 +24,7 @@ typedef struct {
 } Piece;
 
 typedef VECTOR(Piece *) Pieces;
+typedef VECTOR(const char *) Words;
 
 typedef struct {
     const char *name;
@@ -43,6 +44,7 @@ typedef struct {
     Pieces pieces;
     VECTOR(Input *) inputs;
     VECTOR(Output) outputs;
+    Words notes;   // the features that it has, of those that are not functions
     bool may_fail; // one operation may; in any other program none does
 } Program;
 
@@ -55,10 +57,11 @@ const char *program_add(Program *program, Piece piece);
 // Those that the piece's text leads to, each before its own.
 Pieces pieces_under(const Program *program, const Piece *piece);
 
+// The text with each reference replaced by its piece.
+const char *expanded(const Program *program, const char *text);
+
 // The source, with the functions of library.h that it calls.
 const char *program_text(const Program *program);
-
-typedef VECTOR(const char *) Words;
 
 // A case's inputs as arguments of `floatyboat run`. Long arrays are saved in a folder under `directory`.
 Words program_arguments(const Program *program, int which, const char *directory);

@@ -118,15 +118,17 @@ static int near_block(Generator *g) {
 }
 
 // In each case at most one size is long, so that the product of all three is affordable. The third is never long, which
-// leaves room for triangles and for loops inside loops.
+// leaves room for triangles and for loops inside loops. A few programs have matrices of several of `@`'s blocks.
 static void choose_sizes(Generator *g, Length *sizes) {
     static const int floors[] = {0, 0, 1, 1, 1, 3};
+    bool has_blocks = chance(g, 8);
     for (int i = 0; i < SIZES; i++) {
         int64_t *values = sizes[i].low;
         int least = floors[between(g, 0, COUNT_OF(floors) - 1)];
         values[0] = least + (chance(g, 60) ? 0 : between(g, 1, 2));
         values[1] = near_multiple(g, i == 2 ? 16 : 32);
         values[2] = i == 2 ? between(g, 2, 5) : near_multiple(g, i == 0 ? 128 : 64);
+        if (has_blocks) values[2] = i == 2 ? 3 : between(g, 130, chance(g, 70) ? 280 : 540);
         values[3] = i == 1 ? near_block(g) : between(g, 1, 4 - i / 2);
         values[4] = i == 0 ? near_block(g) : between(g, 1, 3);
         if (i == 0 && chance(g, 12)) values[4] = between(g, 16000, 70000);

@@ -4,6 +4,7 @@
 //   $y  the same type, perhaps broadcast        $b  the other type, perhaps broadcast or a flexible constant
 //   $o  as $y, or a flexible constant           $c  a bool, perhaps broadcast
 //   $T  the wanted type's name                  $d  a small positive constant
+//   $F  a function of every float               $L  a logarithm
 #include "tests/random/generate/generator.h"
 
 static const struct {
@@ -54,6 +55,19 @@ static const struct {
     {1, 1 << FB_F32, "from_bits($a)", 1 << FB_U32, 0},
     {1, 1 << FB_F64, "from_bits($a)", 1 << FB_U64, 0},
     {1, FLOATS, "from_bits(bits($x) ^ $d)", 0, 4},
+
+    {14, FLOATS, "$F($x)", 0, 50},
+    {3, FLOATS, "$F(scattered($x))", 0, 80},
+    {5, FLOATS, "$L(abs($x))", 0, 50},
+    {1, FLOATS, "$L(scattered($x))", 0, 60},
+    {2, FLOATS, "asin(fract($x) * 2 - 1)", 0, 50},
+    {2, FLOATS, "acos(clamp($x, -1, 1))", 0, 50},
+    {2, FLOATS, "atan2($x, $o)", 0, 70},
+    {2, FLOATS, "pow(abs($x), $o)", 0, 120},
+    {2, FLOATS, "(abs($y) ** $x)", 0, 120},
+    {1, FLOATS, "($x ** round($y))", 0, 120},
+    {1, FLOATS, "($x ** -$d)", 0, 120},
+    {1, 1 << FB_F64, "$F($a)", INTEGERS, 50},
 
     {6, INTEGERS, "($x & $o)", 0, 0},
     {4, INTEGERS, "($o | $x)", 0, 0},
@@ -107,6 +121,8 @@ static const char *operand(char letter, void *context) {
     case 'b': return loose_operand(g, operands->other);
     case 'c': return produce(g, pick_broadcast(g, retyped(operands->want, FB_BOOL)));
     case 'T': return fb_type_name(operands->want.type);
+    case 'F': return pick_word(g, "exp,exp2,expm1,cbrt,sin,cos,tan,atan,tanh,erf");
+    case 'L': return pick_word(g, "log,log2,log10,log1p");
     case 'd': return format("%d", between(g, 1, 9));
     default: BUG("no operand $%c", letter);
     }

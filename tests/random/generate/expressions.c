@@ -51,7 +51,12 @@ static const struct {
     {14, array_literal, false}, {7, conditional, false},
     {6, block, false},          {10, carried_value, false},
     {24, user_call, false},     {4, lambda_call, false},
-    {7, generic_call, false},
+    {8, generic_call, false},   {26, scan_or_sort, false},
+    {3, flat_scan, false},      {3, ranking, false},
+    {2, search, false},         {2, quantiles, false},
+    {2, random_numbers, false}, {16, grouping, false},
+    {12, of_selection, false},  {6, custom_reduce, false},
+    {6, custom_scan, false},    {16, matrix_product, false},
 };
 
 static const char *any_feature(Generator *g, Kind want) {

@@ -137,9 +137,11 @@ static const struct {
     const char *name;
     enum { OF_SCALARS, GIVES_SCALAR, GIVES_VECTOR } form;
 } GENERICS[] = {
-    {2, NUMBERS, "nudge", OF_SCALARS},     {3, FLOATS, "centre", GIVES_VECTOR},  {3, FLOATS, "shares", GIVES_VECTOR},
-    {2, NUMBERS, "span_of", GIVES_SCALAR}, {3, NUMBERS, "energy", GIVES_SCALAR}, {2, NUMBERS, "blur", GIVES_VECTOR},
-    {2, NUMBERS, "running", GIVES_VECTOR},
+    {2, NUMBERS, "nudge", OF_SCALARS},       {3, FLOATS, "centre", GIVES_VECTOR},
+    {3, FLOATS, "shares", GIVES_VECTOR},     {2, NUMBERS, "span_of", GIVES_SCALAR},
+    {3, NUMBERS, "energy", GIVES_SCALAR},    {2, NUMBERS, "blur", GIVES_VECTOR},
+    {2, NUMBERS, "running", GIVES_VECTOR},   {2, NUMBERS, "prefixes", GIVES_VECTOR},
+    {2, FLOATS, "buried_sum", GIVES_SCALAR}, {2, FLOATS, "buried_dot", GIVES_SCALAR},
 };
 
 const char *generic_call(Generator *g, Kind want) {
@@ -148,6 +150,6 @@ const char *generic_call(Generator *g, Kind want) {
     if (GENERICS[row].form == OF_SCALARS) return format("%s(%s)", GENERICS[row].name, produce(g, want));
     Lines lines;
     if (!pick_lines(g, want, GENERICS[row].form == GIVES_VECTOR, &lines)) return NULL;
-    charge(g, lines.array, 5);
+    charge(g, lines.array, 15);
     return call_on_lines(g, GENERICS[row].name, lines, "");
 }

@@ -1,6 +1,10 @@
 // A whole program: its inputs, some rough arrays, random statements, and outputs for whatever nothing else reads.
 #include "tests/random/generate/generator.h"
 
+#include "tests/random/features.h"
+
+enum { MOST_TRIES = 20000 };
+
 // Each program favours a few types, so that its values meet without conversions.
 static void choose_types(Generator *g) {
     for (int type = 0; type < FB_TYPE_COUNT; type++) g->type_weights[type] = 1;
@@ -28,6 +32,24 @@ static const char *rough_array(Generator *g, int rank) {
     }
     const char *value = noise(g, kind);
     return as_statement(g, format("%s := %s\n", declare(g, new_name(g, "x"), kind)->name, value));
+}
+
+// Writes statements and takes them back, until one has the feature. Only data is declared so far, whose uses do not
+// matter.
+static const char *statement_with(Generator *g, int feature) {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        Generator trial = *g;
+        Program before = *g->program;
+        start_statement(&trial, 30);
+        const char *text = statement(&trial);
+        if (trial.functions.count == 0 && has_feature(expanded(g->program, text), g->program->notes, feature)) {
+            *g = trial;
+            return text;
+        }
+        g->state = trial.state;
+        *g->program = before;
+    }
+    return "";
 }
 
 // Sums are what the orders are about, so most programs end in one.
@@ -64,9 +86,10 @@ Program *generate_program(uint64_t seed) {
     text_print(&text, "%s", rough_array(g, 1));
     if (chance(g, 70)) text_print(&text, "%s", rough_array(g, between(g, 2, 3)));
     int data_count = g->scope.variables.count;
+    text_print(&text, "%s", statement_with(g, (int)(seed % FEATURE_COUNT)));
 
     // An exact statement cannot read a replay one, so they mostly come early.
-    int count = between(g, 2, g->program->may_fail ? 4 : 12), exact_percent = between(g, 0, 80);
+    int count = between(g, 1, g->program->may_fail ? 3 : 9), exact_percent = between(g, 0, 80);
     for (int i = 0; i < count && !is_overworked(g); i++) {
         start_statement(g, 2 * i < count ? exact_percent : exact_percent / 3);
         text_print(&text, "%s", i == 0 && chance(g, 40) ? as_statement(g, define_function(g)) : statement(g));

@@ -1,6 +1,6 @@
 // The generator works from the goal: produce() is asked for a value of some type and shape, picks a feature from a
 // table, and the feature asks produce() for its operands. A new feature is one function and one row, in expressions.c,
-// statements.c or updates.c; or only a row, in elementwise.c, reductions.c or faults.c.
+// statements.c or updates.c; or only a row, in elementwise.c, reductions.c, lines.c, free.c or faults.c.
 //
 // Three things are true by construction.
 //
@@ -31,6 +31,9 @@ enum {
     ANY_TYPE = NUMBERS | BOOLS,
 };
 
+enum { SAME_TYPE = -1 }; // as the result type of a table's row
+
+static inline FbType total_type_of(FbType type) { return fb_is_float(type) || type == FB_U64 ? type : FB_I64; }
 static inline bool is_among(FbType type, int types) { return types >> type & 1; }
 
 // Lengths with the same text are equal, since no name is declared twice and the text reads no var.
@@ -95,6 +98,8 @@ typedef struct {
     double work[CASES]; // elements touched so far
 } Generator;
 
+static inline void note(Generator *g, const char *feature) { PUSH(g->program->notes, feature); }
+
 // Gives an expression of just that kind, which is not flexible; or NULL if the feature does not apply.
 typedef const char *Feature(Generator *g, Kind want);
 
@@ -128,6 +133,7 @@ bool is_filled(const Generator *g, const Length *length);
 
 // One that is affordable as another axis of `beside`.
 const Length *pick_length(Generator *g, Kind beside);
+const Length *pick_long_length(Generator *g, Kind beside);
 
 // kinds.c
 
@@ -208,7 +214,32 @@ const char *with_inner_lengths(Generator *g, const char *text, Kind kind);
 // reductions.c
 
 Feature reduction;
-const char *declare_free_sum(Generator *g);
+const char *dial(Generator *g); // the argument, now and then
+
+// Whether to use a table's row that takes `types` and gives `result`, where `wanted` is.
+bool suits(Generator *g, int types, int result, FbType wanted);
+
+// lines.c
+
+Feature scan_or_sort, flat_scan, ranking, search, quantiles, random_numbers;
+
+// groups.c
+
+Feature grouping;
+const char *declare_few_groups(Generator *g);
+const char *add_at_indices(Generator *g, Variable *target);
+
+// masks.c
+
+Feature of_selection;
+const char *declare_masked(Generator *g);
+const char *declare_unique(Generator *g);
+const char *assign_masked(Generator *g, Variable *target);
+
+// folds.c, products.c, free.c
+
+Feature custom_reduce, custom_scan, matrix_product;
+const char *declare_free_operation(Generator *g);
 
 // functions.c
 
@@ -218,6 +249,7 @@ const char *define_function(Generator *g);
 // statements.c
 
 Feature block, conditional, carried_value;
+Feature final_value; // of a block
 const char *statement(Generator *g);
 const char *as_statement(Generator *g, const char *text); // which shrinking may drop
 const char *class_prefix(const Generator *g);             // what a declaration here starts with
@@ -225,6 +257,7 @@ Variable *declare_value(Generator *g, Kind kind, bool is_var, Text *text);
 
 // updates.c
 
+const char *assignment_sign(Generator *g, FbType type);
 const char *update(Generator *g, Variable *target);
 const char *loop_over(Generator *g, Variable *target);
 const char *update_any(Generator *g);

@@ -101,3 +101,8 @@ const Length *pick_length(Generator *g, Kind beside) {
     }
     return length_constant(between(g, 1, 2));
 }
+
+const Length *pick_long_length(Generator *g, Kind beside) {
+    const Length *size = g->sizes[between(g, 0, 1)];
+    return chance(g, 60) && is_affordable(g, with_axis(beside, 0, size)) ? size : pick_length(g, beside);
+}

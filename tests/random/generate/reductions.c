@@ -4,8 +4,6 @@
 //   $A  the `axis:` argument, if there is one $O  the dial, now and then
 #include "tests/random/generate/generator.h"
 
-enum { SAME_TYPE = -1 };
-
 static const struct {
     int weight;
     int types; // of the array
@@ -25,6 +23,15 @@ static const struct {
     {4, FLOATS, SAME_TYPE, "norm($x$A$O)", false, 2},
     {3, FLOATS | SIGNED, SAME_TYPE, "brackets($x$A)", false, 30},
     {2, FLOATS, SAME_TYPE, "composed($x$A)", false, 50},
+    {6, FLOATS, SAME_TYPE, "fsum($x$A)", false, 3},
+    {3, FLOATS, SAME_TYPE, "fmean($x$A)", false, 3},
+    {4, FLOATS, SAME_TYPE, "fdot($x, $y$A)", false, 4},
+    {1, FLOATS, SAME_TYPE, "fmean(scattered($x)$A)", false, 12},
+    {1, FLOATS, SAME_TYPE, "fsum($x * 1e-38 * 1e-280$A)", false, 5},
+    {1, INTEGERS, FB_F64, "fsum($x$A)", false, 3},
+    {3, FLOATS, SAME_TYPE, "median($x$A)", false, 8},
+    {1, INTEGERS, FB_F64, "median($x$A)", false, 8},
+    {2, FLOATS, SAME_TYPE, "quantile($x, seed % 11 / 10$A)", false, 8},
     {2, INTEGERS, FB_F64, "mean($x$A)", false, 1},
     {14, INTEGERS & ~(1 << FB_U64), FB_I64, "sum($x$A)", false, 1},
     {3, INTEGERS & ~(1 << FB_U64), FB_I64, "prod($x | 1$A)", false, 2},
@@ -50,6 +57,12 @@ static const char *axis_argument(Generator *g, const Reduced *reduced) {
     return format(", axis: %d", chance(g, 25) ? reduced->axis - reduced->array.rank : reduced->axis);
 }
 
+const char *dial(Generator *g) {
+    if (chance(g, 92)) return "";
+    note(g, "dial");
+    return ", order: \"oracle\"";
+}
+
 static const char *argument(char letter, void *context) {
     const Reduced *reduced = context;
     Generator *g = reduced->g;
@@ -57,7 +70,7 @@ static const char *argument(char letter, void *context) {
     case 'x': return produce(g, reduced->array);
     case 'y': return produce(g, pick_broadcast(g, reduced->array));
     case 'A': return axis_argument(g, reduced);
-    case 'O': return chance(g, 8) ? ", order: \"oracle\"" : "";
+    case 'O': return dial(g);
     default: BUG("no argument $%c", letter);
     }
 }
@@ -93,16 +106,17 @@ static bool has_elements(const Reduced *reduced) {
 }
 
 // A row of another type is converted, but more rarely, as that would hide the low bits of a float.
-static bool suits(Generator *g, int row, FbType type) {
-    int results = REDUCTIONS[row].result == SAME_TYPE ? REDUCTIONS[row].types : 1 << REDUCTIONS[row].result;
-    return is_among(type, results) || (fb_is_integer(type) && results == 1 << FB_I64) || chance(g, 2);
+bool suits(Generator *g, int types, int result, FbType wanted) {
+    int results = result == SAME_TYPE ? types : 1 << result;
+    return is_among(wanted, results) || (fb_is_integer(wanted) && results == 1 << FB_I64) || chance(g, 2);
 }
 
 const char *reduction(Generator *g, Kind want) {
     if (want.rank == MAX_AXES) return NULL;
     Reduced reduced = pick_reduced(g, want);
     int row = PICK_ROW(g, REDUCTIONS);
-    while (!suits(g, row, want.type) || (REDUCTIONS[row].needs_elements && !has_elements(&reduced)))
+    while (!suits(g, REDUCTIONS[row].types, REDUCTIONS[row].result, want.type) ||
+           (REDUCTIONS[row].needs_elements && !has_elements(&reduced)))
         row = PICK_ROW(g, REDUCTIONS);
 
     bool keeps_type = REDUCTIONS[row].result == SAME_TYPE;
@@ -111,44 +125,4 @@ const char *reduction(Generator *g, Kind want) {
     charge(g, reduced.array, REDUCTIONS[row].work);
     FbType result = keeps_type ? reduced.array.type : (FbType)REDUCTIONS[row].result;
     return converted(fill(REDUCTIONS[row].pattern, argument, &reduced), result, want.type);
-}
-
-// $x is whole numbers from -4 to 3, so even an f32 holds every partial result, and every order gives the same bits.
-static const struct {
-    int weight;
-    const char *pattern;
-} FREE_SUMS[] = {
-    {6, "sum($x$A)"},
-    {3, "dot($x, $x + 1$A)"},
-    {2, "mean($x$A)"},
-    {1, "norm($x$A)"},
-    {2, "prod(select($x < 0, -1, $x * 0 + 1)$A)"},
-    {1, "sum($x$A) * minimum(workers(), 1)"},
-};
-
-typedef struct {
-    Reduced reduced;
-    const char *numbers;
-} FreeSum;
-
-static const char *free_argument(char letter, void *context) {
-    FreeSum *sum = context;
-    return letter == 'x' ? sum->numbers : argument(letter, &sum->reduced);
-}
-
-const char *declare_free_sum(Generator *g) {
-    Kind want = pick_kind(g, FLOATS);
-    want = last_axes(want, between(g, 0, 2));
-    FreeSum sum = {pick_reduced(g, want), NULL};
-    Text text = {0};
-    Variable *integers = declare_value(g, retyped(sum.reduced.array, pick_type(g, SIGNED)), false, &text);
-    integers->uses++;
-    sum.numbers = format("%s((%s & 7) - 4)", fb_type_name(want.type), integers->name);
-    charge(g, sum.reduced.array, 8);
-
-    Variable *result = declare(g, new_name(g, "a"), want);
-    result->class = FB_CLASS_APPROX;
-    const char *value = fill(FREE_SUMS[PICK_ROW(g, FREE_SUMS)].pattern, free_argument, &sum);
-    text_print(&text, "%s", as_statement(g, format("approx %s := %s\n", result->name, value)));
-    return text_string(&text);
 }

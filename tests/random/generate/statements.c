@@ -96,12 +96,14 @@ static const struct {
     const char *(*make)(Generator *g); // NULL if it does not apply
     bool is_only_at_top;
 } STATEMENTS[] = {
-    {46, declaration, false},      {16, updated_var, false},
-    {14, update_any, false},       {8, declare_changed_copy, false},
-    {5, declare_columns, false},   {4, declare_resized, false},
-    {3, exact_declaration, false}, {2, tuple_from_branches, false},
-    {4, computed_length, false},   {3, assertion, false},
-    {6, declare_free_sum, true},   {5, define_function, true},
+    {46, declaration, false},       {16, updated_var, false},
+    {14, update_any, false},        {8, declare_changed_copy, false},
+    {5, declare_columns, false},    {4, declare_resized, false},
+    {3, exact_declaration, false},  {2, tuple_from_branches, false},
+    {4, computed_length, false},    {3, assertion, false},
+    {7, declare_masked, false},     {2, declare_unique, false},
+    {4, declare_few_groups, false}, {9, declare_free_operation, true},
+    {5, define_function, true},
 };
 
 const char *statement(Generator *g) {
@@ -118,7 +120,7 @@ static int weigh_local(const Generator *g, const Variable *variable, Kind want) 
 }
 
 // A value that reads the latest name if it can, since a statement that nothing reads is never compiled.
-static const char *final_value(Generator *g, Kind want) {
+const char *final_value(Generator *g, Kind want) {
     const char *value = produce(g, want);
     Variable *local = pick_variable(g, weigh_local, want);
     if (!local) return value;

@@ -2,7 +2,7 @@
 // shape, except in declare_resized(), which lets nothing else see it.
 #include "tests/random/generate/generator.h"
 
-static const char *assignment_sign(Generator *g, FbType type) {
+const char *assignment_sign(Generator *g, FbType type) {
     if (type == FB_BOOL) return "=";
     return pick_word(g, fb_is_float(type) ? "=,=,=,=,+=,+=,+=,-=,*=,/=" : "=,=,=,+=,+=,-=,*=");
 }
@@ -170,6 +170,8 @@ static const struct {
     {14, assign_whole, ASSIGNMENT},
     {28, assign_part, ASSIGNMENT},
     {8, assign_gathered, ASSIGNMENT},
+    {10, add_at_indices, ASSIGNMENT},
+    {10, assign_masked, ASSIGNMENT},
     {18, keep_old, NESTING},
     {8, branches, NESTING},
     {14, for_loop, LOOP},
