@@ -32,9 +32,11 @@ static void jump(const Translator *t, LLVMBasicBlockRef to) {
 
 static void mark_rare(const Translator *t, LLVMValueRef branch) {
     static const char NAME[] = "branch_weights";
-    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(t->context, NAME, strlen(NAME)),
-                               LLVMValueAsMetadata(llvm_integer(t, 32, RARELY)),
-                               LLVMValueAsMetadata(llvm_integer(t, 32, USUALLY))};
+    LLVMMetadataRef parts[] = {
+        LLVMMDStringInContext2(t->context, NAME, strlen(NAME)),
+        LLVMValueAsMetadata(llvm_integer(t, 32, RARELY)),
+        LLVMValueAsMetadata(llvm_integer(t, 32, USUALLY))
+    };
     LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(t->context, "prof", 4),
                     LLVMMetadataAsValue(t->context, LLVMMDNodeInContext2(t->context, parts, COUNT_OF(parts))));
 }
@@ -142,6 +144,7 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     }
     case INST_RUNTIME: return translate_service(t, inst);
     case INST_LAUNCH: translate_launch(t, inst); return NULL;
+    case INST_NOTE: return NULL;
     case INST_RETURN: return LLVMBuildRet(t->builder, value_of(t, inst->operands[0]));
     case INST_VARIABLE: return LLVMBuildAlloca(t->prologue, llvm_type(t, inst->type), "");
     case INST_LOCAL: {

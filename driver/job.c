@@ -54,7 +54,7 @@ bool job_execute(Job *job, FbError *error) { return fb_run_execute(job->run, fb_
 
 FbReport job_report(const Job *job) {
     FbReport report = fb_run_report(job->run);
-    report.backend = backend_name(job->loaded.machine ? BACKEND_CPU : BACKEND_REF);
+    report.backend = backend_name(job->loaded.kind);
     return report;
 }
 

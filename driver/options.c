@@ -20,7 +20,8 @@ typedef struct {
 
 static const OptionInfo table[] = {
     {OPTION_REQUIRE, "--require", "CLASS", "demand replay or exact of every output and assert"},
-    {OPTION_BACKEND, "--backend", "NAME", "cpu (the default), ref (the reference interpreter) or auto"},
+    {OPTION_BACKEND, "--backend", "NAME",
+     "cpu (the default), ref (the reference interpreter), c (through $CC) or auto"},
     {OPTION_WORKERS, "--workers", "N", "threads; by default $FLOATYBOAT_WORKERS, or the usable cores"},
     {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
@@ -73,14 +74,14 @@ int options_choose(const char *what, const char *word, const char *const *choice
 }
 
 static bool choose_backend(const char *option, const char *value, BackendKind *kind, FbError *error) {
-    static const char *const lacking[] = {"c", "cuda", "vulkan"};
+    static const char *const lacking[] = {"cuda", "vulkan"};
     for (int i = 0; i < COUNT_OF(lacking); i++) {
         if (strcmp(value, lacking[i]) != 0) continue;
-        return fb_error(error, FB_USAGE, "this build lacks the `%s` back end; it has cpu and ref", value);
+        return fb_error(error, FB_USAGE, "this build lacks the `%s` back end; it has cpu, ref and c", value);
     }
     // `auto` is the fastest back end that can run, and `cpu` always can.
-    static const char *const names[] = {"cpu", "ref", "auto"};
-    static const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_CPU};
+    static const char *const names[] = {"cpu", "ref", "c", "auto"};
+    static const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_C, BACKEND_CPU};
     int choice = options_choose(option, value, names, COUNT_OF(names), error);
     if (choice >= 0) *kind = kinds[choice];
     return choice >= 0;

@@ -2,6 +2,7 @@
 // that a fault of the compiler is reported as one, with the stage's name, and does not become a wrong answer.
 #include "driver/pipeline.h"
 
+#include "codegen/c/c.h"
 #include "frontend/parse.h"
 #include "ir/lower/lower.h"
 #include "ir/passes/passes.h"
@@ -53,19 +54,23 @@ LoopNotes pipeline_loops(const Graph *checked, const Machine *machine) {
 }
 
 const char *backend_name(BackendKind kind) {
-    static const char *const names[] = {[BACKEND_CPU] = "cpu", [BACKEND_REF] = "ref"};
+    static const char *const names[] = {[BACKEND_CPU] = "cpu", [BACKEND_REF] = "ref", [BACKEND_C] = "c"};
     return names[kind];
 }
 
 bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbError *error) {
-    *loaded = (Loaded){0};
+    *loaded = (Loaded){.kind = backend.kind};
     switch (backend.kind) {
     case BACKEND_REF: loaded->program = ref_program(checked, backend.lanes ? backend.lanes : 1); return true;
+    case BACKEND_C:
     case BACKEND_CPU: {
         const char *reason = NULL;
         loaded->machine = machine_new(backend.cpu, true, &reason);
         if (!loaded->machine) return fb_error(error, FB_USAGE, "%s", reason);
-        loaded->program = machine_load(loaded->machine, pipeline_lower(pipeline_optimise(checked), loaded->machine));
+        const Unit *unit = pipeline_lower(pipeline_optimise(checked), loaded->machine);
+        if (backend.kind == BACKEND_C)
+            return c_load(unit, machine_target(loaded->machine), backend.cpu, &loaded->program, error);
+        loaded->program = machine_load(loaded->machine, unit);
         return true;
     }
     }

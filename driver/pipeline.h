@@ -31,7 +31,7 @@ LoopNotes pipeline_loops(const Graph *checked, const Machine *machine);
 // Runs the program on `inputs`, if it has a custom `reduce`, and warns of each whose order matters beyond rounding.
 void pipeline_probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs);
 
-typedef enum { BACKEND_CPU, BACKEND_REF } BackendKind;
+typedef enum { BACKEND_CPU, BACKEND_REF, BACKEND_C } BackendKind;
 
 // A zeroed one is the `cpu` back end on this processor.
 typedef struct {
@@ -45,7 +45,8 @@ const char *backend_name(BackendKind kind);
 // Holds collected memory, so it must itself be on the stack or in collected memory.
 typedef struct {
     FbProgram program;
-    Machine *machine; // owns the code; NULL for the reference
+    BackendKind kind;
+    Machine *machine; // what the code is for, and on `cpu` its owner; NULL for the reference
 } Loaded;
 
 // Readies a checked graph for runtime/run.h, until pipeline_unload(). Fails only if the back end cannot run here.

@@ -55,6 +55,7 @@ typedef VECTOR(Inst *) Insts;
     X(INST_CALL, "call")         /* (arguments...): the helper `routine` */                                            \
     X(INST_RUNTIME, "runtime")   /* (arguments...): `service`, after the task; if it fails, so does the routine */     \
     X(INST_LAUNCH, "launch")     /* (count, task length, captures...): the kernel `routine`; may fail likewise */      \
+    X(INST_NOTE, "note")         /* does nothing; its label is for a reader */                                         \
     X(INST_RETURN, "return")     /* (value): the end of a helper */
 
 #define INST_ENUMERATOR(kind, name) kind,
@@ -99,6 +100,7 @@ struct Inst {
     Inst **operands;
     Routine *owner;    // NULL for a constant or a table, which any routine may use
     const char *label; // the user's name for the value, or NULL
+    bool never_wraps;  // of integer arithmetic
     union {
         Scalar constant;
         struct {

@@ -31,6 +31,7 @@ static const char *operation(const Inst *inst) {
     case INST_LAUNCH: return format("%s %s", names[inst->kind], inst->routine->name);
     case INST_LOOP: return format("loop %s", reference(inst));
     case INST_BREAK: return format("break %s", reference(inst->target));
+    case INST_NOTE: return format("# %s", inst->label);
     case INST_LOCAL: return format("local %d", inst->length);
     default: return names[inst->kind];
     }

@@ -33,6 +33,11 @@ LoopNote *loop_note_new(const Node *loop, LoopFate fate) {
     return note;
 }
 
+const char *loop_note_text(const LoopNote *note) {
+    return format("%s%s%s, line %d", note->what, note->label ? " for " : "", note->label ? note->label : "",
+                  span_position(note->span).line);
+}
+
 // The passes keep spans and nothing else of a node's identity.
 static const char *key_of(const LoopNote *note) {
     const char *key =

@@ -30,6 +30,9 @@ const char *operation_name(const Node *node);
 
 LoopNote *loop_note_new(const Node *loop, LoopFate fate);
 
+// Such as "tree sum for total, line 3".
+const char *loop_note_text(const LoopNote *note);
+
 // The fused arrays of `fusion`, and then the loops of `lowering`, each map with the reason why it is stored.
 LoopNotes join_notes(LoopNotes fusion, LoopNotes lowering);
 

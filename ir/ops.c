@@ -71,7 +71,7 @@ uint64_t scalar_bits(Scalar value, FbType type) {
     return bits;
 }
 
-static Scalar from_bits(uint64_t bits, FbType type) {
+Scalar scalar_from_bits(uint64_t bits, FbType type) {
     if (type == FB_F64) return (Scalar){.u = bits};
     if (type != FB_F32) return wrapped(bits, type);
     uint32_t low = (uint32_t)bits;
@@ -183,7 +183,7 @@ static bool compare(Op op, FbType type, Scalar a, Scalar b) {
 Scalar scalar_apply(Op op, FbType type, FbType from, const Scalar *operands) {
     if (op == OP_SELECT) return operands[operands[0].i ? 1 : 2];
     if (op == OP_CONVERT) return scalar_convert(operands[0], from, type);
-    if (op == OP_BITCAST) return from_bits(scalar_bits(operands[0], from), type);
+    if (op == OP_BITCAST) return scalar_from_bits(scalar_bits(operands[0], from), type);
     if (op_is_comparison(op)) return (Scalar){.i = compare(op, from, operands[0], operands[1])};
     if (fb_is_float(type)) return rounded(float_apply(op, type, operands), type);
     return wrapped(integer_apply(op, type, operands), type);

@@ -104,6 +104,7 @@ Scalar scalar_convert(Scalar value, FbType from, FbType to);
 Scalar scalar_lowest(FbType type);  // -inf for a float
 Scalar scalar_highest(FbType type); // inf for a float
 uint64_t scalar_bits(Scalar value, FbType type);
+Scalar scalar_from_bits(uint64_t bits, FbType type);
 const char *scalar_text(Scalar value, FbType type);
 
 typedef enum {

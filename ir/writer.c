@@ -261,7 +261,9 @@ Counter write_counting(Writer *writer, Inst *begin, Inst *end) {
 }
 
 void write_counted(Writer *writer, Counter counter) {
-    write_set(writer, counter.variable, write_binary(writer, OP_ADD, counter.index, integer(counter.step)));
+    Inst *next = write_binary(writer, OP_ADD, counter.index, integer(counter.step));
+    next->never_wraps = true;
+    write_set(writer, counter.variable, next);
     write_end(writer);
 }
 
@@ -306,3 +308,5 @@ void write_return(Writer *writer, Inst *value) {
     writer->routine->result = value->type;
     append(writer, INST_RETURN, void_type(), &value, 1);
 }
+
+void write_note(Writer *writer, const char *text) { append(writer, INST_NOTE, void_type(), NULL, 0)->label = text; }

@@ -91,5 +91,6 @@ Inst *write_call(Writer *writer, Routine *helper, Inst *const *arguments);
 Inst *write_runtime(Writer *writer, Service service, Type result, Inst *const *arguments);
 void write_launch(Writer *host, Writer *kernel, Inst *count, Inst *task_length); // finishes the kernel
 void write_return(Writer *writer, Inst *value);
+void write_note(Writer *writer, const char *text);
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef FB_RUNTIME_ABI_H
 #define FB_RUNTIME_ABI_H
 
+#include "runtime/cut.h"
 #include "runtime/program.h"
 
 // Counted storage for an array's elements, in row-major order. Shapes live in the compiled code.
@@ -39,14 +40,7 @@ int64_t fb_workers(FbTask *task);
 double fb_clock(FbTask *task);    // seconds since 1970
 int64_t fb_entropy(FbTask *task); // 63 random bits
 
-// How an index space may be cut into tasks.
-typedef enum {
-    FB_CUT_ANYWHERE, // the result cannot tell; several tasks for each worker even out the load
-    FB_CUT_SUBTREES, // into aligned blocks whose length is a power of two, or not at all
-    FB_CUT_SHARES,   // into at most one share for each worker, of ceil(count / shares)
-} FbCut;
-
-// The length of each task, at least 1, for `count` indices that take about `cost` simple operations each.
+// fb_cut_tasks for this run; `cut` is an FbCut.
 int64_t fb_task_length(FbTask *task, int64_t count, int64_t cost, int64_t cut);
 
 // Works on the indices from `begin` up to `end`. No two tasks that run at once have the same `worker`, which is below

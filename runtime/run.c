@@ -142,7 +142,9 @@ const FbArray *fb_run_outputs(const FbRun *run) { return run->outputs; }
 FbReport fb_run_report(const FbRun *run) {
     return (FbReport){.backend = "cpu",
                       .device = "cpu",
-                      .workers = run->pool ? fb_pool_workers(run->pool) : run->workers,
+                      .workers = run->guest_workers ? run->guest_workers
+                                 : run->pool        ? fb_pool_workers(run->pool)
+                                                    : run->workers,
                       .ranks = 1,
                       .host_kernels = run->launches,
                       .seconds = run->seconds};

@@ -34,6 +34,7 @@ struct FbRun {
     FbBuffer **output_buffers; // a reference to each
 
     int64_t launches;
+    int guest_workers; // what guest.h was told, or 0
     double seconds;
 };
 

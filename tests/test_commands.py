@@ -122,7 +122,7 @@ class Usage(CommandTest):
         self.fails("emit ir free.fb x=[1]", 3, "x=[1]")
 
     def test_a_named_back_end_never_falls_back(self):
-        for backend in ["c", "cuda", "vulkan"]:
+        for backend in ["cuda", "vulkan"]:
             self.fails(f"run free.fb --backend {backend}", 3, f"lacks the `{backend}` back end")
 
     def test_unknown_processor(self):

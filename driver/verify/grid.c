@@ -1,6 +1,6 @@
-// Lays out the grid. Each back end has a table with a row for each worker count, and a column for each grain (on `cpu`,
-// once for each processor) or each count of lanes (on `ref`). A small input runs every cell. A large one runs a
-// diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose.
+// Lays out the grid. Each back end has a table with a row for each worker count, and a column for each grain (if
+// compiled, once for each processor) or each count of lanes (on `ref`). A small input runs every cell. A large one runs
+// a diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose.
 //
 // Nothing here depends on timing, so the same command on the same machine always tries the same schedules.
 #include "driver/verify/grid.h"
@@ -58,17 +58,17 @@ static void add_reference(Grid *grid, const Options *options) {
 }
 
 // Adds nothing if an earlier name stood for the same processor.
-static bool add_processor(Grid *grid, const char *name, const FbOptions *run, const char **reason) {
+static bool add_processor(Grid *grid, BackendKind kind, const char *name, const FbOptions *run, const char **reason) {
     Machine *machine = machine_new(name, true, reason);
     if (!machine) return false;
     const char *processor = machine_processor(machine);
     machine_free(machine);
     for (int i = 0; i < grid->schedules.count; i++) {
         const char *earlier = grid->schedules.items[i].processor;
-        if (earlier && strcmp(earlier, processor) == 0) return true;
+        if (grid->schedules.items[i].backend.kind == kind && strcmp(earlier, processor) == 0) return true;
     }
 
-    Schedule schedule = {.backend = {.kind = BACKEND_CPU, .cpu = strcmp(name, "native") == 0 ? NULL : name},
+    Schedule schedule = {.backend = {.kind = kind, .cpu = strcmp(name, "native") == 0 ? NULL : name},
                          .processor = processor};
     Axis workers = axis_of(WORKERS, COUNT_OF(WORKERS), run->workers);
     Axis grains = axis_of(GRAINS, COUNT_OF(GRAINS), run->grain);
@@ -84,27 +84,29 @@ static bool add_processor(Grid *grid, const char *name, const FbOptions *run, co
     return true;
 }
 
-static bool add_compiled(Grid *grid, const Options *options, FbError *error) {
+// A C compiler takes seconds, so `c` is tried only for this processor and the one that the user names.
+static bool add_compiled(Grid *grid, BackendKind kind, const Options *options, FbError *error) {
     // The count that a plain `run` would take is always tried.
     FbOptions run = options->run;
     if (!fb_options_finish(&run, error)) return false;
 
     const char *reason = NULL;
-    for (int i = 0; i < COUNT_OF(PROCESSORS); i++) {
-        if (add_processor(grid, PROCESSORS[i], &run, &reason)) continue;
-        if (i == 0) return fb_error(error, FB_USAGE, "the cpu back end cannot run: %s", reason);
+    for (int i = 0; i < (kind == BACKEND_C ? 1 : COUNT_OF(PROCESSORS)); i++) {
+        if (add_processor(grid, kind, PROCESSORS[i], &run, &reason)) continue;
+        if (i == 0) return fb_error(error, FB_USAGE, "the %s back end cannot run: %s", backend_name(kind), reason);
         static const char option[] = "--cpu: ";
         if (strncmp(reason, option, strlen(option)) == 0) reason += strlen(option);
         PUSH(grid->skipped, (Skipped){PROCESSORS[i], reason});
     }
-    if (!options->backend.cpu || add_processor(grid, options->backend.cpu, &run, &reason)) return true;
+    if (!options->backend.cpu || add_processor(grid, kind, options->backend.cpu, &run, &reason)) return true;
     return fb_error(error, FB_USAGE, "%s", reason);
 }
 
 // An option that changed nothing would leave its user believing that its value had been tried.
 static bool check_used(const Options *options, const char *option, BackendKind kind, FbError *error) {
     bool is_used = options->backends.count == 0;
-    for (int i = 0; i < options->backends.count; i++) is_used |= options->backends.items[i] == kind;
+    for (int i = 0; i < options->backends.count; i++)
+        is_used |= (options->backends.items[i] == BACKEND_REF) == (kind == BACKEND_REF);
     return is_used || fb_error(error, FB_USAGE, "%s needs `%s` among --backends", option, backend_name(kind));
 }
 
@@ -120,8 +122,9 @@ bool grid_plan(Grid *grid, const Options *options, int64_t input_elements, FbErr
     for (int i = 0; i < count; i++) {
         switch (kinds[i]) {
         case BACKEND_REF: add_reference(grid, options); break;
+        case BACKEND_C:
         case BACKEND_CPU:
-            if (!add_compiled(grid, options, error)) return false;
+            if (!add_compiled(grid, kinds[i], options, error)) return false;
             break;
         }
     }

@@ -26,13 +26,11 @@ Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut)
 void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length) {
     LoopNote *note = lowered(l, nest)->note;
     note->fate = LOOP_KERNEL;
-    const char *purpose = format("%s%s%s, line %d", note->what, note->label ? " for " : "",
-                                 note->label ? note->label : "", span_position(nest->span).line);
     l->launch.level = op_is_nest(nest->op) ? nest->compound->regions[0] : NULL;
     l->launch.count = count;
     l->launch.task_length = task_length;
     l->launch.scratch = (Insts){0};
-    l->writer = writer_new(l->unit, ROUTINE_KERNEL, note->label ? note->label : note->what, purpose);
+    l->writer = writer_new(l->unit, ROUTINE_KERNEL, note->label ? note->label : note->what, loop_note_text(note));
     l->is_host = false;
 }
 

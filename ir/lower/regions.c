@@ -106,6 +106,7 @@ static void note_loop(Lowering *l, const Node *loop) {
         *note = loop_note_new(loop, l->is_host && stays_a_loop ? LOOP_HOST : fate);
         PUSH(l->unit->notes, *note);
     }
+    if (is_order_sensitive(loop) || (*note)->label) write_note(l->writer, loop_note_text(*note));
     if (lane_count(l) > (*note)->outer_lanes) (*note)->outer_lanes = lane_count(l);
 }
 

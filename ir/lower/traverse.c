@@ -111,7 +111,8 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
     }
 
     if (!range.begin) range = (Range){integer(0), traversal->extents[loop]};
-    Inst *index = write_assigned(writer, range.begin, level->params.items[0]->label);
+    Inst *index =
+        write_assigned(writer, range.begin, level->params.items[0]->label ? level->params.items[0]->label : "i");
     Lanes *lanes = l->lanes || l->is_host ? NULL : traversal->lanes[loop];
     Inst *extent = traversal->extents[loop];
     if (lanes && !(is_known(extent) && extent->constant.i < lanes->count)) {

@@ -1,0 +1,10 @@
+// `floatyboat emit c`.
+#ifndef FB_DRIVER_EMIT_C_H
+#define FB_DRIVER_EMIT_C_H
+
+#include "driver/options.h"
+
+// Prints the source, or writes it to the -o path and its header beside it.
+bool emit_c(const Options *options, const Graph *checked, const Machine *machine, FbError *error);
+
+#endif
