@@ -49,7 +49,8 @@ bool emit_c(const Options *options, const Graph *checked, const Machine *machine
     FbInputs *inputs = read_sources(&unit->program, sources, error);
     if (!inputs) return false;
 
-    Interface interface = interface_of(&unit->program, interface_prefix(header ? header : checked->path));
+    const char *prefix = options->name ? options->name : interface_prefix(header ? header : checked->path);
+    Interface interface = interface_of(&unit->program, prefix);
     const char *source = c_source(unit, machine_target(machine), checked, &interface, sources);
     fb_inputs_free(inputs);
     if (!options->output) fputs(source, stdout);

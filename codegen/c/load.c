@@ -84,8 +84,14 @@ static bool refuse(const CommandLine *compiler, const Process *process, FbError 
     return fb_error_note(error, "help: --backend c needs Clang, or GCC 12 or later; $CC names it");
 }
 
-// The macros that a compiler defines say which it is, and all that `-march=native` comes to here. One that has no
-// OpenMP is tried again without.
+static bool has_openmp(const Workspace *workspace, CommandLine compiler) {
+    const char *words[] = {"-x", "c", "-", "-o", workspace_path(workspace, "probe.so"), "-fopenmp"};
+    Process process;
+    return run_compiler(compiler, words, COUNT_OF(words),
+                        "#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }\n", &process);
+}
+
+// The macros that a compiler defines say which it is, and all that `-march=native` comes to here.
 static const char *compile(const Workspace *workspace, const char *source, const char *cpu, FbError *error) {
     CommandLine compiler = compiler_for(cpu);
     Process process;
@@ -104,8 +110,7 @@ static const char *compile(const Workspace *workspace, const char *source, const
     const char *path = workspace_write(workspace, "program.c", source, strlen(source), error);
     if (!path) return NULL;
     const char *files[] = {path, "-o", workspace_path(workspace, "program.so"), "-lm", "-fopenmp"};
-    if (!run_compiler(compiler, files, COUNT_OF(files), NULL, &process) &&
-        !run_compiler(compiler, files, COUNT_OF(files) - 1, NULL, &process)) {
+    if (!run_compiler(compiler, files, COUNT_OF(files) - !has_openmp(workspace, compiler), NULL, &process)) {
         refuse(&compiler, &process, error);
         return NULL;
     }

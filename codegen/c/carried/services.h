@@ -130,8 +130,8 @@ static int64_t fb_task_length(FbTask *task, int64_t count, int64_t cost, int64_t
 #ifdef _OPENMP
 // OpenMP's threads do not survive a fork, so the child of a process that used them runs on one.
 static bool fb_has_threads(void) {
-    static pid_t first;
-    pid_t expected = 0, own = getpid();
+    static long first;
+    long expected = 0, own = getpid();
     return __atomic_compare_exchange_n(&first, &expected, own, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
            expected == own;
 }
