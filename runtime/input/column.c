@@ -21,7 +21,7 @@ bool fb_column_start(FbColumn *column, const FbTable *table, const FbRequest *re
     bool whole = request->member == FB_WHOLE_FILE;
     *column = (FbColumn){.input = request->input,
                          .value = request->value,
-                         .first = whole ? 0 : request->member,
+                         .first = whole ? table->dialect.index != FB_INDEX_NONE : request->member,
                          .last = whole ? table->dialect.columns - 1 : request->member,
                          .is_headed = !whole || table->dialect.first_row == FB_FIRST_ROW_NAMES,
                          .mark = FB_NO_MARK};
@@ -59,6 +59,10 @@ static bool explain_malformed(const FbColumn *column, const FbTable *table, cons
     if (kind == FB_CELL_DATE || (kind == FB_CELL_NAME && table->dialect.holds_text)) {
         return fb_error_note(error, "help: to read %s, declare %s `%s` as %s", kind == FB_CELL_DATE ? "dates" : "text",
                              fb_input_noun(input), input->name, kind == FB_CELL_DATE ? "date[n]" : "labels[n] of k");
+    }
+    if (kind == FB_CELL_NAME && column->first < column->last && column->value->count <= column->last - column->first) {
+        return fb_error_note(error, "help: a matrix takes every column, so remove those of text, or declare a vector "
+                                    "for each column that is wanted");
     }
     if (kind == FB_CELL_SPOILT && (*last == ')' || *last == '-')) {
         return fb_error_note(error, "help: write a negative number with a minus sign before it");

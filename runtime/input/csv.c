@@ -139,7 +139,7 @@ static bool check_request(const FbFile *file, const FbTable *table, const FbRequ
         fb_error_in(error, file->name, 0, "%s `%s` is a matrix, but one column is a vector", noun, input->name);
         return fb_error_note(error, "help: %s reads all the columns", fb_member_spelling(file, NULL, input, "").text);
     }
-    if (input->rank < 2 && table->dialect.columns > 1) {
+    if (input->rank < 2 && table->dialect.columns > 1 + (table->dialect.index == FB_INDEX_COUNTS)) {
         fb_error_in(error, file->name, 0, "%s `%s` is %s, but the table has %d columns", noun, input->name, rank,
                     table->dialect.columns);
         if (table->dialect.first_row != FB_FIRST_ROW_NAMES) {
@@ -148,6 +148,11 @@ static bool check_request(const FbFile *file, const FbTable *table, const FbRequ
         }
         fb_members_note(file, error);
         return fb_error_note(error, "help: choose one with %s", fb_member_spelling(file, "COLUMN", input, "").text);
+    }
+    if (table->dialect.index == FB_INDEX_UNSURE) {
+        fb_error_in(error, file->name, table->dialect.first_line,
+                    "the first column has no name, so it could be the names of the rows, or data");
+        return fb_error_note(error, "help: remove it (in pandas, with index=False), or give it a name");
     }
     if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
         fb_error_in(error, file->name, table->dialect.first_line,
@@ -312,16 +317,17 @@ static bool settle_first_label(const FbFile *file, const FbTable *table, const F
                          fb_member_spelling(file, name, input, "'").text, input->name);
 }
 
-static bool set_shape(const FbFile *file, const FbRequest *request, FbError *error) {
-    FbValue *value = request->value;
-    switch (request->input->rank) {
+static bool set_shape(const FbFile *file, const FbColumn *column, FbError *error) {
+    FbValue *value = column->value;
+    int width = column->last - column->first + 1;
+    switch (column->input->rank) {
     case 0:
         return value->count == 1 || fb_error_in(error, file->name, 0, "the table has no row for the scalar %s `%s`",
-                                                fb_input_noun(request->input), request->input->name);
+                                                fb_input_noun(column->input), column->input->name);
     case 1: value->array.lengths[0] = value->count; return true;
     default:
-        value->array.lengths[0] = value->count / file->member_count;
-        value->array.lengths[1] = file->member_count;
+        value->array.lengths[0] = value->count / width;
+        value->array.lengths[1] = width;
         return true;
     }
 }
@@ -330,7 +336,7 @@ static bool finish(const FbFile *file, FbTable *table, FbColumn *column, const F
     bool first_is_unsure = request->member == FB_WHOLE_FILE && column->input->kind == FB_INPUT_LABELS &&
                            column->is_headed && table->dialect.columns == 1 && table->dialect.holds_text;
     if (first_is_unsure && !settle_first_label(file, table, column->input, column->value, error)) return false;
-    return fb_column_settle(column, table, error) && set_shape(file, request, error);
+    return fb_column_settle(column, table, error) && set_shape(file, column, error);
 }
 
 static bool csv_read(FbFile *file, const FbRequest *requests, int count, FbError *error) {

@@ -247,14 +247,17 @@ static bool take_separator_line(const FbFile *file, FbDialect *dialect) {
     return true;
 }
 
+static bool is_count(const FbCell *cell, int count) {
+    uint64_t bits = 0;
+    FbNumberStatus status = fb_number_parse_marked(cell->text, cell->length, FB_NO_MARK, FB_I32, &bits);
+    return status == FB_NUMBER_OK && bits == (uint64_t)count;
+}
+
 // The first of the cells 0, 1, 2, ... that make up the row, perhaps after an index column's empty one; or -1.
 static int counting_from(const FbRows *rows) {
     int first = rows->cells[0].length == 0;
     for (int i = first; i < rows->used; i++) {
-        const FbCell *cell = &rows->cells[i];
-        uint64_t bits = 0;
-        FbNumberStatus status = fb_number_parse_marked(cell->text, cell->length, FB_NO_MARK, FB_I32, &bits);
-        if (status != FB_NUMBER_OK || bits != (uint64_t)(i - first)) return -1;
+        if (!is_count(&rows->cells[i], i - first)) return -1;
     }
     return rows->used > 1 ? first : -1;
 }
@@ -285,8 +288,12 @@ static void judge_first_rows(const Sample *sample, FbDialect *dialect) {
 static void survey(FbRows *rows, FbDialect *dialect) {
     int width = rows->count, widest = rows->used, counting = counting_from(rows);
     bool is_phrase = width == 1 && memchr(rows->cells[0].text, ' ', rows->cells[0].length);
+    bool starts_empty = rows->used > 1 && rows->cells[0].length == 0, counts_rows = starts_empty;
     if (dialect->first_row == FB_FIRST_ROW_VALUES) dialect->decimal_marks = fb_rows_decimal_marks(rows);
-    for (int row = 1; fb_rows_next(rows) == FB_SCAN_ROW; row++) {
+    int row = 1, first_count = 0;
+    for (; fb_rows_next(rows) == FB_SCAN_ROW; row++) {
+        if (row == 1) first_count = is_count(rows->cells, 1);
+        counts_rows = counts_rows && is_count(rows->cells, first_count + row - 1);
         if (row == 1 && counting >= 0 && all_have_decimals(rows, counting)) dialect->first_row = FB_FIRST_ROW_COUNTS;
         if (row == 1 && is_phrase && rows->used == 0 && dialect->first_row == FB_FIRST_ROW_NAMES) {
             dialect->first_row = FB_FIRST_ROW_TITLE;
@@ -294,6 +301,9 @@ static void survey(FbRows *rows, FbDialect *dialect) {
         if (rows->used > widest) widest = rows->used;
         if (row < SAMPLE_ROWS || !dialect->decimal_marks) dialect->decimal_marks |= fb_rows_decimal_marks(rows);
     }
+    if (counting == 1 && counts_rows && row > 1) dialect->first_row = FB_FIRST_ROW_NAMES;
+    if (starts_empty && dialect->first_row == FB_FIRST_ROW_NAMES)
+        dialect->index = counts_rows ? FB_INDEX_COUNTS : FB_INDEX_UNSURE;
     dialect->columns = widest == 0 ? 1 : widest < width ? widest : width;
 }
 

@@ -99,6 +99,13 @@ typedef enum {
     FB_FIRST_ROW_SECOND, // a lone word below others: a name below a title, or perhaps the first cell below a name
 } FbFirstRow;
 
+// pandas and R write their row numbers as a first column with no name.
+typedef enum {
+    FB_INDEX_NONE,
+    FB_INDEX_COUNTS, // it counts the rows, from 0 or 1
+    FB_INDEX_UNSURE, // it holds something else: the names of rows, or perhaps data
+} FbIndex;
+
 typedef struct {
     char separator;
     size_t preamble; // bytes before the table: a `sep=` line, titles and comments
@@ -106,6 +113,7 @@ typedef struct {
     bool has_title;
     int columns; // without empty ones at the right; 0 if the window holds no whole row
     FbFirstRow first_row;
+    FbIndex index;
     bool has_units;         // the second row has words above columns of numbers, and nothing else
     bool starts_with_value; // the first column holds numbers or dates
     bool holds_text;        // no row below the first has a number or a date

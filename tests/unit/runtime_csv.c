@@ -88,6 +88,24 @@ Test(runtime_csv, whole_files_with_a_header_or_none) {
     EXPECT_TEXT(table("rate,2020\n0.5,7\n", "rate:f32:0 y:i8:1", "t.csv  y=t.csv:2020"), "rate = 0.5\ny = [7]\n");
 }
 
+Test(runtime_csv, row_numbers_are_no_part_of_a_whole_file) {
+    static const char *const forms[] = {
+        ",a,b\n0,1.5,2\n1,3,4\n",
+        ",0,1\n0,1.5,2.0\n1,3.0,4.0\n",
+        ";a;b\r\n0;1,5;2\r\n1;3;4\r\n",
+        "\"\",\"V1\",\"V2\"\n\"1\",1.5,2\n\"2\",3,4\n",
+    };
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        const char *got = table(forms[i], "m:f64:2", "m=t.csv");
+        cr_expect_str_eq(got, "m = [[1.5, 2.0], [3.0, 4.0]]\n", "form %d gave %s", i, got);
+    }
+    EXPECT_TEXT(table(",0\n0,7\n1,8\n", "x:i8:1", "x=t.csv"), "x = [7, 8]\n");
+    EXPECT_TEXT(table("i,a\n0,7\n1,8\n", "m:i8:2", "m=t.csv"), "m = [[0, 7], [1, 8]]\n");
+    EXPECT_TEXT(table(",5\n0,7\n1,8\n", "m:f64:2", "m=t.csv"), "m = [[nan, 5.0], [0.0, 7.0], [1.0, 8.0]]\n");
+    cr_expect(strstr(table(",a,b\n0,1,2\n5,3,4\n", "m:f64:2", "m=t.csv"), ":1: error: the first column has no name"));
+    cr_expect(strstr(table("a,b,c\n1,2,paid\n", "m:f64:2", "m=t.csv"), "help: a matrix takes every column"));
+}
+
 Test(runtime_csv, one_column_needs_no_separator) {
     static const char *const forms[] = {
         "x\n1234,5\n2,0\n",
