@@ -111,6 +111,17 @@ class Printing(LabelTest):
         self.assertEqual(self.succeeds("run p.fb kind=[b,a]"), "days = [a: 1, b: 1]\nkind = [1, 0]\n")
         self.assertEqual(self.succeeds("run p.fb kind=[b,a] --format csv"), "kind (label),days,kind\na,1,1\nb,1,0\n")
 
+    def test_sorted_values_are_not_shown_with_labels_that_stayed_behind(self):
+        self.write("p.fb", """input kind: labels[n] of k
+                              days := count_by(kind, k)
+                              (rising, order, ranked) := (sort(days), argsort(days), days[top_k(days, k)])
+                              running := cumsum(reverse(sort(days))) * 10
+                              (above, pairs) := (days - median(days), sort(transpose([days, 0..k])))
+                              output rising, order, ranked, running, above, pairs""")
+        self.assertEqual(self.succeeds("run p.fb kind=[a,a,b] --backend ref").splitlines(), [
+            "rising = [1, 2]", "order = [1, 0]", "ranked = [2, 1]", "running = [20, 30]", "above = [a: 0.5, b: -0.5]",
+            "pairs = [a: [0, 2], b: [1, 1]]"])
+
     def test_labels_of_an_unblessed_source(self):
         self.tally("b", "a", "b")
         self.write("p.fb", TALLY.replace("input", "source").replace("of k", 'of k from "d.csv"') +

@@ -149,13 +149,36 @@ static Node *bare_length(Node *length) {
     }
 }
 
-const char *numbering_counted_by(const Elaborator *e, Node *length) {
-    const Numbering *numbering = e->labelling ? map_get(&e->labelling->counts, bare_length(length)) : NULL;
-    return numbering ? numbering->name : NULL;
+static Numbering *numbering_counted_by(const Elaborator *e, Node *length) {
+    return e->labelling ? map_get(&e->labelling->counts, bare_length(length)) : NULL;
+}
+
+// Whether the elements stand in the order of a sort along the labels, as in `sort(totals)` and `x[argsort(totals)]`.
+// A single value taken from a sort, such as a median, moves nothing.
+static bool follows_sort(const Elaborator *e, Node *array, const Numbering *numbering) {
+    Nodes pending = {0};
+    Map seen = {0};
+    PUSH(pending, array);
+    while (pending.count) {
+        Node *node = plain(pending.items[--pending.count]);
+        if (map_get(&seen, node) || (node->rank == 0 && !is_inside_nest(node->region))) continue;
+        map_put(&seen, node, node);
+        if ((node->op == OP_SORT || node->op == OP_ARGSORT) && numbering_counted_by(e, node->shape[0]) == numbering)
+            return true;
+        const Node *producer = producer_of(node);
+        if (producer->op == OP_GENERATE) PUSH(pending, last_region(producer)->results.items[node->position]);
+        for (int i = 0; !op_has_regions(producer->op) && i < node->operand_count; i++) PUSH(pending, node->operands[i]);
+    }
+    return false;
+}
+
+const char *numbering_of_axis(const Elaborator *e, Node *array, int axis) {
+    const Numbering *numbering = numbering_counted_by(e, array->shape[axis]);
+    return numbering && !follows_sort(e, array, numbering) ? numbering->name : NULL;
 }
 
 void note_equal_length(Elaborator *e, Node *length, Node *equal) {
-    Numbering *numbering = e->labelling ? map_get(&e->labelling->counts, bare_length(equal)) : NULL;
+    Numbering *numbering = numbering_counted_by(e, equal);
     if (numbering) map_put(&e->labelling->counts, length, numbering);
 }
 

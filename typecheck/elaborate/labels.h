@@ -12,8 +12,8 @@ void check_labels_declaration(Elaborator *e, const Statement *statement);
 Value numbered_codes(Elaborator *e, int position, Value given);
 Value count_of_labels(Elaborator *e, const Statement *statement, int position);
 
-// The numbering whose `k` this length is, or NULL.
-const char *numbering_counted_by(const Elaborator *e, Node *length);
+// The numbering whose labels an output is shown with along that axis, or NULL.
+const char *numbering_of_axis(const Elaborator *e, Node *array, int axis);
 void note_equal_length(Elaborator *e, Node *length, Node *equal);
 
 // The two operands of a comparison, with the code of a string in its place if the other is labels.

@@ -121,7 +121,7 @@ static void execute_output(Elaborator *e, const Statement *statement) {
         e->at.builder->span = name->span;
         if (!name->symbol || (name->symbol->kind != SYMBOL_VALUE && name->symbol->kind != SYMBOL_VAR)) continue;
         Value value = read_symbol(e, name->symbol);
-        const Node *node = expect_data(e, value, "an output");
+        Node *node = expect_data(e, value, "an output");
 
         bool is_required = e->required > statement->class;
         Binding binding = {.kind = BINDING_OUTPUT, .name = name->text, .is_required = is_required};
@@ -131,7 +131,7 @@ static void execute_output(Elaborator *e, const Statement *statement) {
         binding.statement = statement->span;
         PUSH(graph->outputs, (FbOutput){.name = name->text, .type = node->type, .rank = node->rank});
         for (int axis = 0; axis < node->rank; axis++)
-            LAST(graph->outputs).numberings[axis] = numbering_counted_by(e, node->shape[axis]);
+            LAST(graph->outputs).numberings[axis] = numbering_of_axis(e, node, axis);
         PUSH(graph->top->results, apply_binding(e, new_binding(e, binding), value).node);
     }
 }
