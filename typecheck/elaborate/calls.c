@@ -47,8 +47,12 @@ static int positional_count(Value callee, const Signature *signature) {
 static _Noreturn void refuse_extra(Elaborator *e, const Signature *signature, int limit, Actuals actuals) {
     Value extra = actuals.items[limit].value;
     Diagnostic *error = complain(e, CODE_TYPE, extra.span, "too many arguments: `%s` takes %d", signature->name, limit);
-    if (limit == 1 && is_array(actuals.items[0].value) && is_scalar(extra) && is_constant(extra.node) &&
-        extra.node->type == FB_I64)
+    if (strcmp(signature->name, "log") == 0)
+        diagnostic_help(error, "for another base, use `log2`, `log10` or `log(x) / log(base)`");
+    else if (strcmp(signature->name, "uniform") == 0 || strcmp(signature->name, "normal") == 0)
+        diagnostic_help(error, "`%s(seed, n)` gives a vector, which can then be scaled or reshaped", signature->name);
+    else if (limit == 1 && is_array(actuals.items[0].value) && is_scalar(extra) && is_constant(extra.node) &&
+             extra.node->type == FB_I64)
         diagnostic_help(error, "an axis is given by name: `axis: %s`", scalar_text(extra.node->constant, FB_I64));
     bool is_min = strcmp(signature->name, "min") == 0;
     if (is_min || strcmp(signature->name, "max") == 0)

@@ -92,6 +92,34 @@ static const char *translate_type(const char *word) {
     return NULL;
 }
 
+// How to write what NumPy and its kin have a name for. The closest spelling would often be another function altogether.
+static const char *translate_function(const char *word) {
+    static const struct {
+        const char *foreign, *ours;
+    } functions[] = {
+        {"arange", "a..b"},
+        {"bincount", "count_by(keys, k)"},
+        {"clip", "clamp(x, lo, hi)"},
+        {"concatenate", "concat(a, b)"},
+        {"cosh", "(exp(x) + exp(-x)) / 2"},
+        {"diff", "x[1:] - x[:-1]"},
+        {"linspace", "mix(a, b, (0..n) / (n - 1))"},
+        {"matmul", "a @ b"},
+        {"mean_by", "sum_by(keys, values, k) / count_by(keys, k)"},
+        {"nanmean", "mean(x[not isnan(x)])"},
+        {"nansum", "sum(x[not isnan(x)])"},
+        {"nonzero", "(0..len(x))[x != 0]"},
+        {"percentile", "quantile(x, percent / 100)"},
+        {"rand", "uniform(seed, n)"},
+        {"randn", "normal(seed, n)"},
+        {"sinh", "(expm1(x) - expm1(-x)) / 2"},
+        {"where", "select(c, a, b)"},
+    };
+    for (int i = 0; i < COUNT_OF(functions); i++)
+        if (strcmp(word, functions[i].foreign) == 0) return functions[i].ours;
+    return NULL;
+}
+
 void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
     if (!is_worth_reporting(scope->diagnostics, name.span) || map_get(&scope->reported, name.text)) return;
     map_put(&scope->reported, name.text, scope);
@@ -105,8 +133,11 @@ void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
     Words visible = scope_visible_names(scope);
     const char *meant = closest_word(name.text, visible.items, visible.count);
     if (!meant && !is_assigned) meant = translate_type(name.text);
+    const char *recipe = is_assigned ? NULL : translate_function(name.text);
     if (strcmp(name.text, "return") == 0)
         diagnostic_help(error, "there is no `return`: a block's last expression is its value");
+    else if (recipe)
+        diagnostic_help(error, "the library has no `%s`: write `%s`", name.text, recipe);
     else if (meant && is_assigned)
         diagnostic_help(error, "did you mean `%s`? A new name is declared with `:=`", meant);
     else if (meant)
