@@ -112,7 +112,7 @@ class Format(GoldenTest):
 
     def test_the_examples_match_their_records_on_any_schedule(self):
         records = {path.stem for path in (ROOT / "examples").glob("*.golden")}
-        self.assertLessEqual({"four_numbers", "weather"}, records)
+        self.assertEqual(records, {path.stem for path in (ROOT / "examples").glob("*.fb")})
         for schedule in ["--workers 2 --lanes 4", "--backend cpu --workers 3 --grain 1"]:
             said = self.call(["test", ROOT / "examples", *schedule.split()], 0, f"{len(records)} passed")
             self.assertNotIn("changed", said)
