@@ -3,8 +3,9 @@
 
 # Prints the values that an option's line of help lists, as `a`, `b` or as "a (a remark), b or c".
 _floatyboat_values() {
-    local line=$1 quoted=$'`([a-z0-9]+)`(.*)' remark='(.*) \([^()]*\)(.*)' list='(([a-z]+, )*[a-z]+) or ([a-z]+)'
-    if [[ $line =~ $quoted ]]; then
+    local line=$1 quoted=$'`([a-z0-9]+)`(.*)' remark='(.*) \([^()]*\)(.*)' name='[-_a-z0-9]+'
+    local list="(($name, )*$name) or ($name)"
+    if [[ $line =~ $quoted && ${BASH_REMATCH[2]} =~ $quoted ]]; then
         while [[ $line =~ $quoted ]]; do
             echo "${BASH_REMATCH[1]}"
             line=${BASH_REMATCH[2]}

@@ -12,5 +12,6 @@ file(WRITE ${share}/doc/floatyboat/changelog "floatyboat (${CPACK_PACKAGE_VERSIO
  -- ${CPACK_PACKAGE_CONTACT}  ${date}
 ")
 execute_process(COMMAND gzip -9n ${share}/doc/floatyboat/changelog COMMAND_ERROR_IS_FATAL ANY)
-file(INSTALL ${CMAKE_CURRENT_LIST_DIR}/lintian-overrides DESTINATION ${share}/lintian/overrides RENAME floatyboat)
+# Not file(INSTALL), which would put $DESTDIR before the path once more.
+configure_file(${CMAKE_CURRENT_LIST_DIR}/lintian-overrides ${share}/lintian/overrides/floatyboat COPYONLY)
 execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)

@@ -76,12 +76,12 @@ def _convert_table(input: Input, table: Table) -> "Array | Labels":
 
 def convert(input: Input, value: Any) -> "Array | Labels":
     """An aligned array in C order, of the input's type and rank. The usual cases come first, for speed."""
+    name, value = value if type(value) is _Cells else (None, value)
     kind, spelt = type(value), input.type
     if kind is np.ndarray:
-        if (value.dtype == input.dtype and value.ndim == input.rank and spelt not in ("bool", "labels", "date")
-                and value.flags.num & C_ORDER_AND_ALIGNED == C_ORDER_AND_ALIGNED):
+        if value.dtype == input.dtype and value.ndim == input.rank and spelt not in ("bool", "labels", "date"):
             array: Array = value
-            return array
+            return array if array.flags.num & C_ORDER_AND_ALIGNED == C_ORDER_AND_ALIGNED else array.copy("C")
     elif input.rank == 0 and spelt != "labels" and spelt != "date":
         if kind is input.dtype.type or (kind is bool and spelt == "bool"):
             return np.array(value)
@@ -89,10 +89,8 @@ def convert(input: Input, value: Any) -> "Array | Labels":
             return np.array(value, input.dtype)
         if kind is int and spelt != "bool" and (0 <= value < 128 or (spelt in ("i64", "f64") and abs(value) < 2**53)):
             return np.array(value, input.dtype)
-    if kind is _Cells:
-        return _convert_column(input, value.values, input.rank, value.name)
-    table = as_table(value)
-    return _convert_column(input, value, input.rank, None) if table is None else _convert_table(input, table)
+    table = as_table(value) if name is None else None
+    return _convert_column(input, value, input.rank, name) if table is None else _convert_table(input, table)
 
 
 def _takes(inputs: Mapping[str, Input]) -> str:
@@ -152,8 +150,8 @@ def bind(inputs: Mapping[str, Input], positional: tuple[Any, ...], keywords: dic
         else:
             bare.append(("", table))
 
-    _claim_columns(inputs, prefixed, bound)
-    _claim_columns(inputs, bare, bound)
+    for tables in filter(None, (prefixed, bare)):
+        _claim_columns(inputs, tables, bound)
     if arrays:
         _claim_the_one_left(inputs, arrays, bound)
     _check_tables(inputs, prefixed + bare, bound)

@@ -84,7 +84,7 @@ def _read_numpy(array: Array) -> Column:
 def _read_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
-        return Column(np.asarray(series))
+        return Column(np.asarray(getattr(series, "values", series)))
     array = series.array if hasattr(type(series), "array") else series
     if hasattr(dtype, "categories"):
         missing = array.codes < 0
@@ -108,15 +108,16 @@ def _read_arrow_lists(array: Any) -> Column:
     return flat.reshaped((len(array), width, *flat.values.shape[1:]))
 
 
-def _read_arrow(array: Any) -> Column:
-    if str(array.type) in ("string", "large_string"):
+def _read_arrow(array: Any, is_dictionary: bool = False) -> Column:
+    # Then only the distinct strings become Python objects.
+    if not is_dictionary and str(array.type) in ("string", "large_string"):
         array = array.dictionary_encode()
     kind = array.type
     if hasattr(array, "chunks") and (array.num_chunks == 1 or hasattr(kind, "value_type")):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if hasattr(kind, "index_type"):
         places = _read_arrow(array.indices)
-        return Column(places.values, places.missing, _read_arrow(array.dictionary))
+        return Column(places.values, places.missing, _read_arrow(array.dictionary, True))
     if hasattr(kind, "value_field"):
         return _read_arrow_lists(array)
     present = array.drop_null() if array.null_count else array
@@ -128,7 +129,7 @@ def _read_arrow(array: Any) -> Column:
 def _read_polars(series: Any) -> Column:
     if hasattr(series.dtype, "inner") and series.null_count():
         raise Unfit("one of its rows is null")
-    if hasattr(series.dtype, "inner") and series.explode().null_count():
+    if hasattr(series.dtype, "inner") and series.reshape((-1,)).null_count():
         return read(series.to_list())
     present = series.drop_nulls() if series.null_count() else series
     values = _objects(present.to_list()) if getattr(series.dtype, "time_zone", None) else present.to_numpy()

@@ -32,7 +32,7 @@ class Table:
         return [i for i, each in enumerate(self.names) if plain and _plain(each) == plain]
 
     def has(self, name: str) -> bool:
-        return bool(self._matches(name)) or (self._index is not None and self._index.has(name))
+        return name in self.names or bool(self._matches(name)) or (self._index is not None and self._index.has(name))
 
     def column(self, name: str) -> tuple[str, Any]:
         """The name and values of the column that matches, given that the table `has` one."""
@@ -59,6 +59,8 @@ class Table:
 def as_table(value: Any) -> Table | None:
     # The class is asked, since a frame would answer with any column of the attribute's name.
     kind = type(value)
+    if kind is dict:
+        return Table(value, value.__getitem__)
     if hasattr(kind, "column_names"):
         return Table(value.column_names, value.__getitem__)
     if hasattr(kind, "dtype"):
