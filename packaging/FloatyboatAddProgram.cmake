@@ -1,10 +1,11 @@
-# floatyboat_add_program(TARGET FILE [NAME name] [REQUIRE replay|exact] [SERIAL] [COMPILE_OPTIONS option...])
+# floatyboat_add_program(TARGET FILE [NAME name] [REQUIRE replay|exact] [SERIAL] [DEPENDS file...]
+#                        [COMPILE_OPTIONS option...])
 #
 # Compiles FILE to C, and that into TARGET, whose sources can then include "NAME.h". See docs/install.md.
 cmake_policy(VERSION 3.20...3.25)
 
 function(floatyboat_add_program target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SERIAL" "NAME;REQUIRE" "COMPILE_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SERIAL" "NAME;REQUIRE" "DEPENDS;COMPILE_OPTIONS")
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   if(NOT TARGET "${target}")
     message(FATAL_ERROR "floatyboat_add_program: there is no target `${target}`")
@@ -35,7 +36,7 @@ function(floatyboat_add_program target file)
   add_custom_command(OUTPUT "${source}" "${folder}/${name}.h"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND Floatyboat::floatyboat emit c "${file}" -o "${source}" --depfile "${folder}/${name}.d" ${demand}
-    DEPENDS "${file}" Floatyboat::floatyboat
+    DEPENDS "${file}" ${arg_DEPENDS} Floatyboat::floatyboat
     DEPFILE "${folder}/${name}.d"
     COMMENT "Compiling Floatyboat program ${name}" VERBATIM)
   # A custom command is known only in its own directory, and the target may be from another.
@@ -43,7 +44,7 @@ function(floatyboat_add_program target file)
   add_dependencies("${target}" "${step}")
 
   # A source's options follow its target's, so these hold whatever the target has, and reach none of its other files.
-  set(options -O2 -fno-fast-math -ffp-contract=off)
+  set(options -O2 -fno-fast-math -ffp-contract=off -Wno-psabi)
   set(libraries m)
   if(NOT arg_SERIAL)
     find_package(OpenMP QUIET COMPONENTS C)

@@ -110,6 +110,16 @@ class Compiling(PackageTest):
             programs.append(floatyboat.load(Path("-a b/p.fb")))
         self.assertEqual([program() for program in programs], [{"y": 1}, {"y": 2}])
 
+    def test_a_library_is_linked_once_and_then_comes_from_the_cache(self):
+        logged = self.write("logged-cc", '#!/bin/sh\necho linked >>"$0.log"\nexec cc "$@"\n')
+        logged.chmod(0o755)
+        links = []
+        with mock.patch.dict(os.environ, CC=str(logged), FLOATYBOAT_CACHE=str(self.folder / "cache")):
+            for k in (1, 1, 2):
+                self.assertEqual(floatyboat.compile(f"k := {k}\noutput k")(), {"k": k})
+                links.append(Path("logged-cc.log").read_text().count("linked"))
+        self.assertEqual(links, [1, 1, 2])
+
     def test_a_program_describes_itself(self):
         program = compiled("input w: labels[n] of k\ninput day: date\ninput r: f32 := 2\n"
                            "replay c := count_by(w, k)\noutput c")
