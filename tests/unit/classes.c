@@ -393,6 +393,14 @@ Test(classes, the_dial_is_the_last_resort) {
                 "add `order: \"oracle\"` to the call of `sum` on line 2");
 }
 
+Test(classes, an_operator_takes_the_dial_as_a_call) {
+#define CALLED_TWICE "(s, w) := (total(x), total(x * workers()))\nreplay r := s\noutput s, w\n"
+    expect_help(INPUT "fn total(v) := abs(v) @ v\n" CALLED_TWICE,
+                "write the matrix product on line 2 with `dot` and `order: \"oracle\"`");
+    expect_help(INPUT "fn total(v) := { var a := [0.0]; a[i64(v * 0)] += v; a }\n" CALLED_TWICE,
+                "write the sum on line 2 with `sum_by` and `order: \"oracle\"`");
+}
+
 Test(classes, a_long_statement_is_not_quoted) {
     expect_help(INPUT "(s,\n"
                       " t) := (sum(x), 1)\n"

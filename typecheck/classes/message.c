@@ -195,8 +195,12 @@ static const char *edit_text(const Story *story, const Remedy *remedy, int verte
     const char *class = fb_class_name(remedy->class);
     if (remedy->kind == REMEDY_CLASS) return class_text(story, node->name.binding, class);
 
-    const char *callee = callee_name(node->span), *line = line_text(story, node->span);
+    const char *callee = node->op == OP_MATMUL ? NULL : callee_name(node->span), *line = line_text(story, node->span);
     const char *call = callee ? format("the call of `%s`", callee) : format("the %s", operation_noun(node));
+    // `@` and `a[ids] += v` have nowhere to put the dial.
+    const char *function = node->op == OP_MATMUL ? "dot" : node->op == OP_GROUP && !callee ? "sum_by" : NULL;
+    if (remedy->kind == REMEDY_DIAL && function)
+        return format("write %s on %s with `%s` and `order: \"oracle\"`", call, line, function);
     if (remedy->kind == REMEDY_DIAL) return format("add `order: \"oracle\"` to %s on %s", call, line);
     return format("give %s on %s a declaration of its own, with the class `%s`", call, line, class);
 }
