@@ -1,15 +1,25 @@
-// The parts of the array library that a run must meet. Each program is sure to have one, chosen by its seed, so as many
-// seeds in a row as there are features meet them all.
+// What a run must meet: the parts of the array library, and the kinds of job that the optimiser is tuned for.
 #ifndef FB_TESTS_RANDOM_FEATURES_H
 #define FB_TESTS_RANDOM_FEATURES_H
 
 #include "tests/random/program.h"
 
-enum { FEATURE_COUNT = 60 };
+// Features are numbered in this order. The first two groups are the library.
+enum {
+    VALUE_FEATURES = 50,
+    STATEMENT_FEATURES = 10,
+    WORKLOAD_FEATURES = 18,
+    LIBRARY_FEATURES = VALUE_FEATURES + STATEMENT_FEATURES,
+    FEATURE_COUNT = LIBRARY_FEATURES + WORKLOAD_FEATURES,
+};
 
 const char *feature_name(int feature);
+int feature_named(const char *name); // or NO_FEATURE
 
-// Whether the text calls the function of that name, or the generator's notes hold the name.
-bool has_feature(const char *text, Words notes, int feature);
+// Whether it is in the free order, and so can reach only an approx output.
+bool is_free_feature(int feature);
+
+// Whether the piece's own text calls the function of that name, or has a note of the name.
+bool has_feature(const Piece *piece, int feature);
 
 #endif

@@ -2,13 +2,13 @@
 // to a shared tally. A program that fails is shrunk and left in a temporary folder with its inputs.
 //
 // Agreement proves little if the programs are tame, so a run of enough of them also fails unless their results depend
-// on the order of their sums, are mostly not NaN, and sometimes are failures; and unless every feature is in one of
-// them.
+// on the order of their sums, are mostly not NaN, and sometimes are failures; and unless every feature reaches an
+// output of one of them.
 #include "runtime/machine.h"
 #include "runtime/options.h"
 #include "support/memory.h"
 #include "support/text.h"
-#include "tests/random/features.h"
+#include "tests/random/coverage.h"
 #include "tests/random/shrink.h"
 
 #include <errno.h>
@@ -24,22 +24,28 @@
 #include <unistd.h>
 
 #ifdef FLOATYBOAT_SANITIZED
-enum { QUICK_COUNT = 20, TRIAL_SECONDS = 300 };
+enum { QUICK_COUNT = 16, TRIAL_SECONDS = 300 };
 #else
-enum { QUICK_COUNT = 80, TRIAL_SECONDS = 60 };
+enum { QUICK_COUNT = SEED_CYCLE, TRIAL_SECONDS = 60 };
 #endif
 
 typedef struct {
     int64_t seed, count, jobs, show, shrink_seconds, most_failures;
-    int target;
+    int target, focus;
 } Plan;
 
 typedef struct {
     atomic_llong taken;
     atomic_int passed, failed;
     atomic_int order_matters, failed_runs, float_outputs, nan_outputs;
-    atomic_int with_feature[FEATURE_COUNT];
+    atomic_bool exercised[FEATURE_COUNT];
 } Tally;
+
+static const char *feature_names(void) {
+    Text text = {0};
+    for (int i = 0; i < FEATURE_COUNT; i++) text_print(&text, "%s%s", i ? ", " : "", feature_name(i));
+    return text_string(&text);
+}
 
 static void print_help(void) {
     printf("Compares the back ends with the reference, bit for bit, on random programs.\n\n"
@@ -47,11 +53,14 @@ static void print_help(void) {
            "  --seed N      the first program's seed; 1 by default\n"
            "  --count N     how many programs; %d by default\n"
            "  --jobs N      how many at once; by default one for each core\n"
-           "  --only NAME   one of %s\n"
+           "  --all         every target for each program; by default native, and each other for some seeds\n"
+           "  --only NAME   one target for each program: %s\n"
+           "  --with NAME   small programs that all have that feature\n"
            "  --shrink N    the seconds to spend on shrinking a failure; 60 by default\n"
            "  --failures N  stop after that many; 5 by default\n"
-           "  --show SEED   print that program and the commands that run it, and save its inputs\n",
-           QUICK_COUNT, target_names());
+           "  --show SEED   print that program and the commands that run it, and save its inputs\n\n"
+           "The features are: %s.\n",
+           QUICK_COUNT, target_names(), feature_names());
 }
 
 static bool parse_option(Plan *plan, int argc, char **argv, int *index, FbError *error) {
@@ -70,7 +79,17 @@ static bool parse_option(Plan *plan, int argc, char **argv, int *index, FbError 
         return match == FB_MATCH_TAKEN &&
                fb_option_count(numbers[i].name, value, numbers[i].most, numbers[i].value, error);
     }
-    FbMatch match = fb_option_value("--only", argc, argv, index, &value, error);
+    if (strcmp(argv[*index], "--all") == 0) {
+        plan->target = EVERY;
+        return true;
+    }
+    FbMatch match = fb_option_value("--with", argc, argv, index, &value, error);
+    if (match == FB_MATCH_ERROR) return false;
+    if (match == FB_MATCH_TAKEN) {
+        plan->focus = feature_named(value);
+        return plan->focus != NO_FEATURE || fb_error(error, FB_USAGE, "--with takes a feature that --help lists");
+    }
+    match = fb_option_value("--only", argc, argv, index, &value, error);
     if (match == FB_MATCH_NONE) return fb_error(error, FB_USAGE, "there is no option `%s`; try --help", argv[*index]);
     if (match == FB_MATCH_ERROR) return false;
     plan->target = target_named(value);
@@ -115,8 +134,8 @@ static const char *command_line(const Program *program, const char *path, int wh
     return text_string(&text);
 }
 
-static void show(int64_t seed) {
-    const Program *program = generate_program((uint64_t)seed);
+static void show(int64_t seed, int focus) {
+    const Program *program = generate_program((uint64_t)seed, focus);
     const char *directory = new_directory(seed), *path = save(program, directory, "program.fb");
     fputs(program_text(program), stdout);
     for (int c = 0; c < CASES; c++) printf("# %s\n", command_line(program, path, c, directory));
@@ -140,16 +159,18 @@ static void report_failure(const Plan *plan, int64_t seed, Program *program, Ver
     if (write(STDOUT_FILENO, text, strlen(text)) < 0) give_up("standard output");
 }
 
+static bool must_cover(const Plan *plan) { return plan->focus == NO_FEATURE && plan->count >= SEED_CYCLE; }
+
 static void examine(const Plan *plan, int64_t seed, Tally *tally) {
-    Program *program = generate_program((uint64_t)seed);
-    const char *directory = new_directory(seed), *text = expanded(program, program->root->text);
-    for (int i = 0; i < FEATURE_COUNT; i++) tally->with_feature[i] += has_feature(text, program->notes, i);
+    Program *program = generate_program((uint64_t)seed, plan->focus);
+    const char *directory = new_directory(seed);
     Verdict verdict = trial_run(program, (Setting){plan->target, EVERY, EVERY}, directory, TRIAL_SECONDS);
     if (verdict.outcome != OUTCOME_AGREED) {
         tally->failed++;
         report_failure(plan, seed, program, verdict, directory);
         return;
     }
+    if (must_cover(plan)) mark_exercised(program, directory, tally->exercised);
     nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     tally->passed++;
     tally->order_matters += verdict.traits.order_matters;
@@ -177,12 +198,12 @@ static _Noreturn void be_job(const Plan *plan, Tally *tally) {
     _Exit(0);
 }
 
-static bool is_lively(const Tally *tally) {
+static bool is_lively(const Plan *plan, const Tally *tally) {
     int ordered = 100 * tally->order_matters / tally->passed;
     int nans = tally->float_outputs ? 100 * tally->nan_outputs / tally->float_outputs : 100;
     printf("The order of sums matters in %d%% of programs; %d%% of float outputs are all NaN; %d runs fail alike.\n",
            ordered, nans, tally->failed_runs);
-    if (tally->passed < FEATURE_COUNT || (ordered >= 35 && nans <= 25 && tally->failed_runs > 0)) return true;
+    if (!must_cover(plan) || (ordered >= 35 && nans <= 25 && tally->failed_runs > 0)) return true;
     puts("FAIL: the programs are too tame; those should be at least 35%, at most 25%, and some");
     return false;
 }
@@ -190,8 +211,8 @@ static bool is_lively(const Tally *tally) {
 static bool has_every_feature(const Tally *tally) {
     int missing = 0;
     for (int i = 0; i < FEATURE_COUNT; i++) {
-        if (tally->with_feature[i] > 0) continue;
-        printf("FAIL: no program has `%s`\n", feature_name(i));
+        if (tally->exercised[i]) continue;
+        printf("FAIL: no compared output depends on `%s`\n", feature_name(i));
         missing++;
     }
     return missing == 0;
@@ -206,14 +227,16 @@ static bool run_jobs(const Plan *plan) {
         if (job == 0) be_job(plan, tally);
     }
     for (int i = 0; i < plan->jobs; i++) tally->failed += !wait_for_child();
-    if (tally->passed > 0) tally->failed += !is_lively(tally);
-    if (tally->passed >= FEATURE_COUNT) tally->failed += !has_every_feature(tally);
+    if (tally->passed > 0) tally->failed += !is_lively(plan, tally);
+    if (must_cover(plan) && tally->passed == plan->count) tally->failed += !has_every_feature(tally);
     printf("%d passed, %d failed\n", tally->passed, tally->failed);
     return tally->failed == 0;
 }
 
 int main(int argc, char **argv) {
-    Plan plan = {.seed = 1, .count = QUICK_COUNT, .shrink_seconds = 60, .most_failures = 5, .target = EVERY};
+    Plan plan = {.seed = 1, .count = QUICK_COUNT, .shrink_seconds = 60, .most_failures = 5};
+    plan.target = SAMPLED;
+    plan.focus = NO_FEATURE;
     plan.jobs = fb_machine_cores();
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--help") == 0) {
@@ -225,7 +248,10 @@ int main(int argc, char **argv) {
         fputs(error.message, stderr);
         return FB_USAGE;
     }
+    // For the `c` back end: its libraries would only fill the user's cache, and it gets more threads than cores.
+    setenv("FLOATYBOAT_CACHE_SIZE", "0", true);
+    setenv("OMP_WAIT_POLICY", "passive", false);
     if (!plan.show) return run_jobs(&plan) ? 0 : 1;
-    show(plan.show);
+    show(plan.show, plan.focus);
     return 0;
 }

@@ -7,12 +7,18 @@
 #define FB_TESTS_RANDOM_PROGRAM_H
 
 #include "runtime/array.h"
+#include "runtime/program.h"
 #include "support/vector.h"
 
-// Each program runs on this many sets of inputs. The first has the shortest arrays.
-enum { CASES = 5 };
+// Each program runs on this many sets of inputs. The first has the shortest arrays, and the last two are long.
+enum { CASES = 5, SHORT_CASES = 3 };
 
 enum { SIMPLER_FORMS = 2 };
+
+// Any this many seeds in a row have every feature between them.
+enum { SEED_CYCLE = 48 };
+
+enum { NO_FEATURE = -1 };
 
 // Only the line that declares this name may fail.
 #define RISKY_NAME "risky"
@@ -30,6 +36,7 @@ typedef struct {
     const char *name;
     Piece *declaration;
     bool is_size;
+    FbInputKind kind;
     FbArray values[CASES]; // without data where the default is to be used
 } Input;
 
@@ -44,21 +51,22 @@ typedef struct {
     Pieces pieces;
     VECTOR(Input *) inputs;
     VECTOR(Output) outputs;
-    Words notes;   // the features that it has, of those that are not functions
+    uint64_t seed;
     bool may_fail; // one operation may; in any other program none does
 } Program;
 
-// The same seed gives the same program and inputs on every machine.
-__attribute__((visibility("default"))) Program *generate_program(uint64_t seed);
+// The same seed gives the same program and inputs on every machine. With a `focus`, it has that feature and little
+// else.
+__attribute__((visibility("default"))) Program *generate_program(uint64_t seed, int focus);
 
 // Gives the reference to a new piece, which is then the last of the program's.
 const char *program_add(Program *program, Piece piece);
 
+// The text, with a note that the piece that holds it has that feature. The source does not show it.
+const char *noted(const char *feature, const char *text);
+
 // Those that the piece's text leads to, each before its own.
 Pieces pieces_under(const Program *program, const Piece *piece);
-
-// The text with each reference replaced by its piece.
-const char *expanded(const Program *program, const char *text);
 
 // The source, with the functions of library.h that it calls.
 const char *program_text(const Program *program);

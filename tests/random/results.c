@@ -64,6 +64,17 @@ const char *results_difference(Results expected, Results actual) {
     return NULL;
 }
 
+bool results_differ_in_class(Results expected, Results actual, bool is_approx) {
+    if (expected.failure || actual.failure || expected.program->output_count != actual.program->output_count)
+        return false;
+    for (int i = 0; i < expected.program->output_count; i++) {
+        const FbOutput *output = &expected.program->outputs[i];
+        if ((output->class == FB_CLASS_APPROX) != is_approx) continue;
+        if (array_difference(output->name, &expected.outputs[i], &actual.outputs[i])) return true;
+    }
+    return false;
+}
+
 static bool is_all_nan(const FbArray *array) {
     for (int64_t i = 0; i < fb_array_count(array); i++)
         if (array->type == FB_F32 ? !isnan(((const float *)array->data)[i]) : !isnan(((const double *)array->data)[i]))

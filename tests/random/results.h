@@ -15,6 +15,9 @@ Results results_of(const FbProgram *program, FbRun *run, const FbInputs *inputs)
 // The first difference in a failure, a shape or a bit; or NULL.
 const char *results_difference(Results expected, Results actual);
 
+// Whether both succeeded, and differ in an approx output or, without `is_approx`, in an exact or replay one.
+bool results_differ_in_class(Results expected, Results actual, bool is_approx);
+
 // Adds the float outputs that have elements to `floats`, and those that are all NaN to `nans` as well.
 void results_count_nans(Results results, int *floats, int *nans);
 

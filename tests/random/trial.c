@@ -30,14 +30,16 @@ static const struct {
     const char *options;
     unsigned schedules; // a bit for each
     bool is_optional;   // this machine may be unable to run it
+    int period, phase;  // the seeds at which it is due, since compiling is most of the time
 } TARGETS[] = {
-    {"native", {.kind = BACKEND_CPU}, "", ALL_SCHEDULES, false},
-    {"x86-64", {.kind = BACKEND_CPU, .cpu = "x86-64"}, " --cpu x86-64", 0x0f, true},
-    {"x86-64-v2", {.kind = BACKEND_CPU, .cpu = "x86-64-v2"}, " --cpu x86-64-v2", 0x07, true},
-    {"x86-64-v3", {.kind = BACKEND_CPU, .cpu = "x86-64-v3"}, " --cpu x86-64-v3", 0x23, true},
-    {"x86-64-v4", {.kind = BACKEND_CPU, .cpu = "x86-64-v4"}, " --cpu x86-64-v4", 0x0f, true},
+    {"native", {.kind = BACKEND_CPU}, "", ALL_SCHEDULES, false, 1, 0},
+    {"x86-64", {.kind = BACKEND_CPU, .cpu = "x86-64"}, " --cpu x86-64", 0x0f, true, 7, 0},
+    {"x86-64-v2", {.kind = BACKEND_CPU, .cpu = "x86-64-v2"}, " --cpu x86-64-v2", 0x07, true, 13, 1},
+    {"x86-64-v3", {.kind = BACKEND_CPU, .cpu = "x86-64-v3"}, " --cpu x86-64-v3", 0x23, true, 13, 5},
+    {"x86-64-v4", {.kind = BACKEND_CPU, .cpu = "x86-64-v4"}, " --cpu x86-64-v4", 0x0f, true, 13, 9},
+    {"c", {.kind = BACKEND_C}, " --backend c", 0x17, false, 11, 5},
     // The model of a free schedule moves any sum that the checker wrongly left free.
-    {"ref", {.kind = BACKEND_REF, .lanes = 4}, " --backend ref --lanes 4", 0x02, false},
+    {"ref", {.kind = BACKEND_REF, .lanes = 4}, " --backend ref --lanes 4", 0x02, false, 5, 2},
 };
 
 int target_named(const char *name) {
@@ -79,6 +81,11 @@ static bool conclude(Trial *trial, Outcome outcome, const char *detail) {
 }
 
 static bool is_asked(int asked, int row) { return asked == EVERY || asked == row; }
+
+static bool is_due(const Trial *trial, int target) {
+    if (trial->asked.target != SAMPLED) return is_asked(trial->asked.target, target);
+    return (int)(trial->program->seed % (uint64_t)TARGETS[target].period) == TARGETS[target].phase;
+}
 
 static FbRun *start_run(const Loaded *loaded, int workers, int grain) {
     FbError error;
@@ -144,7 +151,7 @@ static bool run_target(Trial *trial, int target) {
     Loaded loaded;
     FbError error;
     if (!pipeline_load(&loaded, trial->graph, TARGETS[target].backend, &error)) {
-        bool may_skip = TARGETS[target].is_optional && trial->asked.target == EVERY;
+        bool may_skip = TARGETS[target].is_optional && trial->asked.target != target;
         return may_skip || conclude(trial, OUTCOME_DIFFERS, error.message);
     }
     for (int schedule = 0; schedule < COUNT_OF(SCHEDULES); schedule++) {
@@ -161,12 +168,12 @@ static void exchange_order(Node *node, void *context) {
     node->compound->order = node->compound->order == ORDER_TREE ? ORDER_SERIAL : ORDER_TREE;
 }
 
-// Spoils the graph, so it comes last.
+// Spoils the graph, so it comes last. The long cases would seldom add anything but time.
 static bool order_matters(Trial *trial) {
     each_node(trial->graph->top, exchange_order, NULL);
     Loaded loaded = load_baseline(trial->graph);
     FbRun *run = start_run(&loaded, 1, 0);
-    for (int c = 0; c < CASES; c++) {
+    for (int c = 0; c < SHORT_CASES; c++) {
         trial->verdict->setting = (Setting){BASELINE, 0, c};
         if (results_difference(trial->expected[c], results_of(&loaded.program, run, trial->inputs[c]))) return true;
     }
@@ -183,7 +190,7 @@ static int compare(void *context) {
 
     if (!run_baseline(&trial)) return 0;
     for (int target = 0; target < COUNT_OF(TARGETS); target++)
-        if (is_asked(trial.asked.target, target) && !run_target(&trial, target)) return 0;
+        if (is_due(&trial, target) && !run_target(&trial, target)) return 0;
     if (trial.asked.which == EVERY) trial.verdict->traits.order_matters = order_matters(&trial);
     return conclude(&trial, OUTCOME_AGREED, "");
 }

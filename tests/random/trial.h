@@ -6,11 +6,11 @@
 #include "runtime/error.h"
 #include "tests/random/program.h"
 
-enum { EVERY = -1, BASELINE = -2 };
+enum { EVERY = -1, BASELINE = -2, SAMPLED = -3 };
 
 // Rows of the tables in trial.c, and a case. In what is asked for, each may be EVERY.
 typedef struct {
-    int target; // or BASELINE, for the serial reference that the others must match
+    int target; // or BASELINE, the serial reference that the others must match; or SAMPLED, those due at this seed
     int schedule;
     int which;
 } Setting;

@@ -78,30 +78,57 @@ static FbArray random_array(Generator *g, Kind kind, int which) {
     return array;
 }
 
-static Input *add_input(Generator *g, const char *name, Kind kind, const char *fallback, Text *text) {
+static Input *add_input(Generator *g, const char *name, const char *type, const char *fallback, Text *text) {
     const char *ending = fallback ? format(" := %s", fallback) : "";
-    text_print(text, "%s", as_statement(g, format("input %s: %s%s\n", name, kind_text(kind), ending)));
+    text_print(text, "%s", as_statement(g, format("input %s: %s%s\n", name, type, ending)));
     Input *input = NEW(Input);
     *input = (Input){.name = name, .declaration = LAST(g->program->pieces)};
     PUSH(g->program->inputs, input);
     return input;
 }
 
-static void add_data_input(Generator *g, Kind kind, bool may_default, Text *text) {
+const char *declare_data_input(Generator *g, Kind kind, bool may_default, Text *text) {
     const char *fallback = may_default && chance(g, 35) ? noise(g, kind) : NULL;
-    Input *input = add_input(g, new_name(g, "x"), kind, fallback, text);
+    Input *input = add_input(g, new_name(g, "x"), kind_text(kind), fallback, text);
     for (int c = 0; c < CASES; c++)
         if (!fallback || chance(g, 60)) input->values[c] = random_array(g, kind, c);
-    declare(g, input->name, kind);
+    return declare(g, input->name, kind)->name;
+}
+
+static const char *declare_column(Generator *g, FbInputKind kind, const char *type, const Length *length, Text *text) {
+    Input *input = add_input(g, new_name(g, "x"), type, NULL, text);
+    input->kind = kind;
+    for (int c = 0; c < CASES; c++) {
+        int64_t count = length->low[c], *values = allocate_bytes((size_t)(count + 1) * sizeof *values);
+        int most = kind == FB_INPUT_DATES ? 25000 : 2 << between(g, 0, 3 * c);
+        for (int64_t i = 0; i < count; i++) values[i] = between(g, kind == FB_INPUT_DATES ? -most : 0, most);
+        input->values[c] = (FbArray){FB_I64, 1, {count}, .data = values};
+    }
+    return input->name;
+}
+
+const char *declare_labels(Generator *g, const Length *length, const char *numbering, Text *text) {
+    return declare_column(g, FB_INPUT_LABELS, format("labels[%s] of %s", length->text, numbering), length, text);
+}
+
+const char *declare_dates(Generator *g, const Length *length, Text *text) {
+    return declare_column(g, FB_INPUT_DATES, format("date[%s]", length->text), length, text);
 }
 
 static Input *add_integer_input(Generator *g, const char *name, const int64_t *values, Text *text) {
     int defaulted = chance(g, 25) ? between(g, 0, CASES - 1) : -1;
     const char *fallback = defaulted < 0 ? NULL : format("%d", (int)values[defaulted]);
-    Input *input = add_input(g, name, scalar_of(FB_I64), fallback, text);
+    Input *input = add_input(g, name, "i64", fallback, text);
     for (int c = 0; c < CASES; c++)
         if (c != defaulted) input->values[c] = (FbArray){FB_I64, .data = duplicate(&values[c], sizeof *values)};
     return input;
+}
+
+void declare_size(Generator *g, const Length *size, Text *text) {
+    if (chance(g, 60))
+        add_integer_input(g, size->text, size->low, text)->is_size = true;
+    else
+        declare_data_input(g, vector_of(pick_type(g, ANY_TYPE), size), false, text);
 }
 
 static int near_multiple(Generator *g, int most) {
@@ -155,12 +182,9 @@ const char *declare_inputs(Generator *g) {
         sizes[i].text = format("%c", "nmk"[i]);
         sizes[i].class = FB_CLASS_EXACT;
         g->sizes[i] = &sizes[i];
-        if (chance(g, 60))
-            add_integer_input(g, sizes[i].text, sizes[i].low, &text)->is_size = true;
-        else
-            add_data_input(g, vector_of(pick_type(g, ANY_TYPE), &sizes[i]), false, &text);
+        declare_size(g, &sizes[i], &text);
         for (int copies = i == 2 ? 1 : 2; copies > 0; copies--) PUSH(g->scope.lengths, &sizes[i]);
     }
-    for (int count = between(g, 0, 2); count > 0; count--) add_data_input(g, pick_kind(g, ANY_TYPE), true, &text);
+    for (int count = between(g, 0, 2); count > 0; count--) declare_data_input(g, pick_kind(g, ANY_TYPE), true, &text);
     return text_string(&text);
 }

@@ -67,7 +67,7 @@ static const struct {
     {2, FLOATS, "(abs($y) ** $x)", 0, 120},
     {1, FLOATS, "($x ** round($y))", 0, 120},
     {1, FLOATS, "($x ** -$d)", 0, 120},
-    {1, 1 << FB_F64, "$F($a)", INTEGERS, 50},
+    {1, 1 << FB_F64, "$F($a % 7)", INTEGERS, 50},
 
     {6, INTEGERS, "($x & $o)", 0, 0},
     {4, INTEGERS, "($o | $x)", 0, 0},

@@ -45,7 +45,7 @@ static const char *fold(Generator *g, bool is_scan, const Length *rows, Kind row
     Folded folded = {rows, chance(g, 30) ? 2 : 1, {row}};
     folded.parts[1] = retyped(pick_broadcast(g, row), pick_type(g, ANY_TYPE));
     const char *name = is_scan ? "scan" : "reduce";
-    note(g, format("%s of %s", name, folded.count == 2 ? "tuples" : row.rank > 0 ? "rows" : "scalars"));
+    const char *feature = format("%s of %s", name, folded.count == 2 ? "tuples" : row.rank > 0 ? "rows" : "scalars");
 
     const char *function = folding_function(g, &folded), *arrays[2] = {NULL}, *empties[2] = {NULL};
     for (int i = 0; i < folded.count; i++) {
@@ -53,7 +53,7 @@ static const char *fold(Generator *g, bool is_scan, const Length *rows, Kind row
         empties[i] = constant(g, folded.parts[i]);
     }
     bool has_empty = !is_scan && (!is_filled(g, rows) || chance(g, 20));
-    const char *call = format("%s(%s, %s%s%s)", name, function, tuple_of(arrays, folded.count),
+    const char *call = format("%s(%s, %s%s%s)", noted(feature, name), function, tuple_of(arrays, folded.count),
                               has_empty ? format(", empty: %s", tuple_of(empties, folded.count)) : "", dial(g));
     if (folded.count == 1) return call;
 

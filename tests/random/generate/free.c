@@ -16,6 +16,7 @@ static const struct {
     {1, "norm($x$A)", NULL},
     {2, "prod(select($x < 0, -1, $x * 0 + 1)$A)", NULL},
     {1, "sum($x$A) * minimum(workers(), 1)", NULL},
+    {2, "sum($v[$v != 1])", NULL},
     {4, "cumsum($x$A)", "free scan"},
     {2, "cumprod(select($x < 0, -1, $x * 0 + 1)$A)", "free scan"},
     {2, "scan(fn(a, b) := select(b == 0, a, b), $x)", NULL},
@@ -55,7 +56,6 @@ static const char *argument(char letter, void *context) {
     }
 }
 
-// Nothing reads the result, so it need have no known shape.
 const char *declare_free_operation(Generator *g) {
     Kind array = pick_kind(g, FLOATS);
     if (array.rank == 0 || array.rank == MAX_AXES) return NULL;
@@ -70,11 +70,8 @@ const char *declare_free_operation(Generator *g) {
                       pick_word(g, "1,3,40,(seed % 99 + 1)")};
 
     int row = PICK_ROW(g, FREE_OPERATIONS);
-    if (FREE_OPERATIONS[row].feature) note(g, FREE_OPERATIONS[row].feature);
     const char *value = fill(FREE_OPERATIONS[row].pattern, argument, &operation);
     if (trips) value = format("[%s for q in 0..%s]", value, trips->text);
-    Variable *result = declare(g, new_name(g, "a"), scalar_of(array.type));
-    result->class = FB_CLASS_APPROX;
-    text_print(&text, "%s", as_statement(g, format("approx %s := %s\n", result->name, value)));
-    return text_string(&text);
+    if (FREE_OPERATIONS[row].feature) value = noted(FREE_OPERATIONS[row].feature, value);
+    return format("%s%s", text_string(&text), declare_unread(g, FB_CLASS_APPROX, value));
 }

@@ -1,6 +1,7 @@
 // The generator works from the goal: produce() is asked for a value of some type and shape, picks a feature from a
 // table, and the feature asks produce() for its operands. A new feature is one function and one row, in expressions.c,
-// statements.c or updates.c; or only a row, in elementwise.c, reductions.c, lines.c, free.c or faults.c.
+// statements.c or updates.c; or only a row, in elementwise.c, reductions.c, lines.c, free.c, faults.c or
+// workload_table.c.
 //
 // Three things are true by construction.
 //
@@ -58,6 +59,7 @@ typedef struct {
     FbClass class;
     const Length *below; // for an index, which is from 0 up to this
     bool is_var;
+    bool is_output; // whoever reads it
     int frame;
     int uses;
 } Variable;
@@ -97,8 +99,6 @@ typedef struct {
     double room[CASES]; // the most elements that one operation may touch, over all its trips
     double work[CASES]; // elements touched so far
 } Generator;
-
-static inline void note(Generator *g, const char *feature) { PUSH(g->program->notes, feature); }
 
 // Gives an expression of just that kind, which is not flexible; or NULL if the feature does not apply.
 typedef const char *Feature(Generator *g, Kind want);
@@ -184,6 +184,12 @@ Feature constant, noise;
 const char *plainest(Kind kind);
 const char *declare_inputs(Generator *g);
 
+// Each adds an input's declaration to `text`. All but the first give its name.
+void declare_size(Generator *g, const Length *size, Text *text);
+const char *declare_data_input(Generator *g, Kind kind, bool may_default, Text *text);
+const char *declare_labels(Generator *g, const Length *length, const char *numbering, Text *text);
+const char *declare_dates(Generator *g, const Length *length, Text *text);
+
 // elementwise.c
 
 Feature elementwise;
@@ -255,6 +261,9 @@ const char *as_statement(Generator *g, const char *text); // which shrinking may
 const char *class_prefix(const Generator *g);             // what a declaration here starts with
 Variable *declare_value(Generator *g, Kind kind, bool is_var, Text *text);
 
+// Declares an output that nothing may read, so its kind need not be known.
+const char *declare_unread(Generator *g, FbClass class, const char *value);
+
 // updates.c
 
 const char *assignment_sign(Generator *g, FbType type);
@@ -263,6 +272,10 @@ const char *loop_over(Generator *g, Variable *target);
 const char *update_any(Generator *g);
 const char *declare_changed_copy(Generator *g);
 const char *declare_resized(Generator *g);
+
+// workloads.c
+
+const char *declare_workload(Generator *g, int row);
 
 // faults.c
 

@@ -64,6 +64,6 @@ const char *add_at_indices(Generator *g, Variable *target) {
     charge(g, whole, 3);
     charge(g, part, 4);
     const char *sign = pick_word(g, "+=,+=,-=");
-    note(g, format("a[ids] %s", sign));
+    sign = noted(format("a[ids] %s", sign), sign);
     return format("%s[%s] %s %s\n", target->name, text_string(&place), sign, produce(g, pick_broadcast(g, part)));
 }

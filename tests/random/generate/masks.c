@@ -45,6 +45,9 @@ static Masked pick_masked(Generator *g, Kind whole) {
 
 static const char *declare_with_length(Generator *g, const char *value, Kind kind, int axis) {
     const char *name = declare(g, new_name(g, "v"), kind)->name, *prefix = class_prefix(g);
+    Kind empty = kind;
+    empty.axes[axis] = length_constant(0);
+    value = program_add(g->program, (Piece){value, {plainest(empty)}, name});
     PUSH(g->scope.lengths, kind.axes[axis]);
     return format("%s%s := %s\n%s%s := len(%s, %d)\n", prefix, name, value, prefix, kind.axes[axis]->text, name, axis);
 }
@@ -54,9 +57,9 @@ const char *declare_masked(Generator *g) {
     if (whole.rank == 0) return NULL;
     const char *array = produce(g, whole);
     Masked masked = pick_masked(g, whole);
-    if (*masked.before || *masked.after) note(g, "mask among subscripts");
-    if (masked.mask.rank == whole.rank) note(g, "mask of every axis");
-    if (masked.mask.rank == 1 && whole.rank > 1 && !*masked.before) note(g, "mask of the first axis");
+    if (*masked.before || *masked.after) array = noted("mask among subscripts", array);
+    if (masked.mask.rank == whole.rank) array = noted("mask of every axis", array);
+    if (masked.mask.rank == 1 && whole.rank > 1 && !*masked.before) array = noted("mask of the first axis", array);
     const char *value = format("%s[%s%s%s]", array, masked.before, produce(g, masked.mask), masked.after);
     return declare_with_length(g, value, masked.part, masked.axis);
 }
@@ -83,7 +86,6 @@ const char *of_selection(Generator *g, Kind want) {
 
 const char *assign_masked(Generator *g, Variable *target) {
     if (target->kind.rank == 0) return NULL;
-    note(g, "masked assignment");
     Masked masked = pick_masked(g, target->kind);
     Text text = {0};
     Variable *mask = declare_value(g, masked.mask, false, &text);
@@ -93,5 +95,5 @@ const char *assign_masked(Generator *g, Variable *target) {
     const char *place = format("%s[%s%s%s]", target->name, masked.before, mask->name, masked.after);
     const char *sign = assignment_sign(g, masked.part.type), *value = produce(g, pick_broadcast(g, masked.part));
     if (chance(g, 30)) value = combine(g, masked.part.type, format("reverse(%s)", place), value);
-    return format("%s%s %s %s\n", text_string(&text), place, sign, value);
+    return format("%s%s %s %s\n", text_string(&text), place, noted("masked assignment", sign), value);
 }

@@ -33,10 +33,11 @@ const char *matrix_product(Generator *g, Kind want) {
     Kind left = vector_of(want.type, inner), right = left;
     if (has_rows) left = with_axis(left, 0, want.axes[0]);
     if (want.rank > has_rows) right = with_axis(right, 1, want.axes[has_rows]);
-    note(g, format("%s @ %s", has_rows ? "matrix" : "vector", right.rank == 2 ? "matrix" : "vector"));
-    if (!fb_is_float(want.type)) note(g, "@ of integers");
+    const char *sign =
+        noted(format("%s @ %s", has_rows ? "matrix" : "vector", right.rank == 2 ? "matrix" : "vector"), "@");
+    if (!fb_is_float(want.type)) sign = noted("@ of integers", sign);
 
     charge(g, with_axis(want, 0, inner), 1.0 / STEPS_FOR_AN_ELEMENT);
     const char *first = produce(g, left);
-    return converted(format("(%s @ %s)", first, produce(g, right)), total_type_of(want.type), want.type);
+    return converted(format("(%s %s %s)", first, sign, produce(g, right)), total_type_of(want.type), want.type);
 }

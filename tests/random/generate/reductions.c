@@ -57,11 +57,7 @@ static const char *axis_argument(Generator *g, const Reduced *reduced) {
     return format(", axis: %d", chance(g, 25) ? reduced->axis - reduced->array.rank : reduced->axis);
 }
 
-const char *dial(Generator *g) {
-    if (chance(g, 92)) return "";
-    note(g, "dial");
-    return ", order: \"oracle\"";
-}
+const char *dial(Generator *g) { return chance(g, 92) ? "" : noted("dial", ", order: \"oracle\""); }
 
 static const char *argument(char letter, void *context) {
     const Reduced *reduced = context;

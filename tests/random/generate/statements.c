@@ -25,6 +25,13 @@ Variable *declare_value(Generator *g, Kind kind, bool is_var, Text *text) {
     return variable;
 }
 
+const char *declare_unread(Generator *g, FbClass class, const char *value) {
+    Variable *result = declare(g, new_name(g, "a"), scalar_of(FB_F64));
+    result->class = FB_CLASS_APPROX; // which no statement is weak enough to read
+    const char *piece = program_add(g->program, (Piece){value, {"0"}, result->name});
+    return as_statement(g, format("%s %s := %s\n", fb_class_name(class), result->name, piece));
+}
+
 static const char *declaration(Generator *g) {
     Text text = {0};
     declare_value(g, pick_kind(g, ANY_TYPE), false, &text);
