@@ -1,6 +1,7 @@
 #include "codegen/interface.h"
 
 #include "codegen/c/spelling.h"
+#include "runtime/error.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -88,7 +89,7 @@ static const char *run_signature(const char *prefix) {
 const char *interface_header(const Interface *interface) {
     const char *prefix = interface->prefix, *path = interface->program->path;
     Text text = {0};
-    text_print(&text, "// The C interface of %s, written by Floatyboat " FLOATYBOAT_VERSION ".\n",
+    text_print(&text, INTERFACE_HEADER_START "%s, written by Floatyboat " FLOATYBOAT_VERSION ".\n",
                c_comment(strrchr(path, '/') ? strrchr(path, '/') + 1 : path));
     text_print(&text, "#ifndef FLOATYBOAT_HEADER_%s\n#define FLOATYBOAT_HEADER_%s\n\n%s\n", prefix, prefix,
                call_types_text);
@@ -113,13 +114,29 @@ static const char *argument_for(const FbInput *input, const char *name) {
                   input->kind == FB_INPUT_LABELS ? format("&inputs->%s.texts", name) : "0");
 }
 
+// A null `inputs` stands for the defaults, so it must not pass for zeros where there are none.
+static void print_null_checks(Text *text, const Interface *interface) {
+    const FbProgram *program = interface->program;
+    const char *prefix = interface->prefix;
+    text_print(text, "    if (!result) return FLOATYBOAT_BAD_INPUT;\n    *result = (%s_result){0};\n", prefix);
+    for (int i = 0; i < program->input_count; i++) {
+        if (!interface->inputs[i] || program->inputs[i].has_default) continue;
+        const char *message = format("error: input `%s` was not given, since `inputs` is a null pointer\n",
+                                     fb_show_string(program->inputs[i].name).text);
+        text_print(text, "    if (!inputs) {\n        result->message = %s;\n", c_string(message));
+        text_print(text, "        return result->status = FLOATYBOAT_BAD_INPUT;\n    }\n");
+        return;
+    }
+    text_print(text, "    static const %s_inputs defaults;\n    if (!inputs) inputs = &defaults;\n", prefix);
+}
+
 const char *interface_functions(const Interface *interface, const char *const *sources) {
     const FbProgram *program = interface->program;
     const char *prefix = interface->prefix;
     int count = fb_declared_count(program);
     Text text = {0};
-    text_print(&text, "%s {\n    static const %s_inputs no_inputs;\n    if (!inputs) inputs = &no_inputs;\n",
-               run_signature(prefix), prefix);
+    text_print(&text, "%s {\n", run_signature(prefix));
+    print_null_checks(&text, interface);
     text_print(&text, "    const FbArgument arguments[] = {\n");
     for (int i = 0; i < count || i == 0; i++) {
         const char *source = sources && i < count ? sources[i] : "{0, 0, 0}";
@@ -128,7 +145,6 @@ const char *interface_functions(const Interface *interface, const char *const *s
     }
     text_print(&text, "    };\n    FbReturned returned[%d];\n    floatyboat_labels labels[%d];\n",
                program->output_count ? program->output_count : 1, count ? count : 1);
-    text_print(&text, "    *result = (%s_result){0};\n", prefix);
     text_print(&text, "    result->status = fb_call(&fb_library, arguments, options, returned, labels, "
                       "&result->message, &result->storage);\n");
     text_print(&text, "    if (result->status != FLOATYBOAT_OK) return result->status;\n");
@@ -144,9 +160,7 @@ const char *interface_functions(const Interface *interface, const char *const *s
     for (int i = 0; i < count; i++)
         if (interface->labels[i]) text_print(&text, "    result->labels.%s = labels[%d];\n", interface->labels[i], i);
     text_print(&text, "    return FLOATYBOAT_OK;\n}\n\n");
-    text_print(
-        &text,
-        "void %s_free(%s_result *result) {\n    fb_call_free(result->storage);\n    *result = (%s_result){0};\n}\n",
-        prefix, prefix, prefix);
+    text_print(&text, "void %s_free(%s_result *result) {\n    if (!result) return;\n", prefix, prefix);
+    text_print(&text, "    fb_call_free(result->storage);\n    *result = (%s_result){0};\n}\n", prefix);
     return text_string(&text);
 }

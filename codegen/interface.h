@@ -15,6 +15,9 @@
 
 #include "runtime/program.h"
 
+// Tells a header of ours from one that a user wrote.
+#define INTERFACE_HEADER_START "// The C interface of "
+
 typedef struct {
     const FbProgram *program;
     const char *prefix;

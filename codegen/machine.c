@@ -19,14 +19,15 @@ typedef struct {
 enum { BASELINE, LEVEL_2, AVX, LEVEL_3, LEVEL_4 };
 static const Family X86_64[] = {
     [BASELINE] = {"x86-64 generic k8 opteron athlon64", "sse2", -1},
-    [LEVEL_2] = {"x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont",
-                 "ssse3 sse4.1 sse4.2 popcnt", BASELINE},
+    [LEVEL_2] = {"x86-64-v2 nehalem corei7 westmere", "ssse3 sse4.1 sse4.2 popcnt", BASELINE},
     [AVX] = {"sandybridge corei7-avx ivybridge core-avx-i", "avx", LEVEL_2},
     [LEVEL_3] = {"x86-64-v3 haswell core-avx2 broadwell skylake", "avx2 fma bmi bmi2 lzcnt movbe", AVX},
     [LEVEL_4] = {"x86-64-v4 skylake-avx512 skx", "avx512f avx512bw avx512cd avx512dq avx512vl", LEVEL_3},
     {"nocona", "sse3", BASELINE},
     {"core2 atom bonnell", "ssse3", BASELINE},
     {"penryn", "ssse3 sse4.1", BASELINE},
+    {"silvermont slm goldmont goldmont-plus", "movbe", LEVEL_2},
+    {"tremont", "movbe gfni", LEVEL_2},
     {"znver1 znver2 znver3", "sse4a", LEVEL_3},
     {"alderlake raptorlake meteorlake gracemont sierraforest grandridge arrowlake lunarlake", "gfni avxvnni", LEVEL_3},
     {"cannonlake", "avx512vbmi avx512ifma", LEVEL_4},

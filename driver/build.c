@@ -7,6 +7,7 @@
 #include "driver/depfile.h"
 #include "driver/write.h"
 #include "frontend/fingerprint.h"
+#include "frontend/parse.h"
 #include "ir/sites.h"
 #include "runtime/command.h"
 #include "runtime/input/value.h"
@@ -16,6 +17,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -97,19 +99,33 @@ static CacheKey key_of(const Build *build, const Toolchain *toolchain) {
         cache_key_add(&key, file->text, file->length);
     }
     toolchain_add_to_key(toolchain, &key);
+    if (toolchain->is_foreign) foreign_add_to_key(toolchain, &key);
     return key;
+}
+
+// The user names only the library, and may not expect that to replace a header of their own.
+static bool check_header(const Options *options, const char *header, FbError *error) {
+    if (strcmp(header, options->output) == 0)
+        return fb_error(error, FB_USAGE, "-o %s is the header's name; give the library's, such as libNAME.so", header);
+    if (options->depfile && (strcmp(options->depfile, header) == 0 || is_same_file(options->depfile, header)))
+        return fb_error(error, FB_USAGE, "--depfile %s is the library's header", options->depfile);
+    struct stat status;
+    if (stat(options->output, &status) == 0 && !S_ISREG(status.st_mode))
+        return fb_error(error, FB_USAGE, "-o %s is not a plain file, so a header cannot go beside it", options->output);
+    const Source *old = stat(header, &status) == 0 && status.st_size > 0 ? source_read(header) : NULL;
+    if (!old || strncmp(old->text, INTERFACE_HEADER_START, strlen(INTERFACE_HEADER_START)) == 0) return true;
+    fb_error(error, FB_USAGE, "the library's header would overwrite %s, which Floatyboat did not write", header);
+    return fb_error_note(error, "help: give -o another name or folder");
 }
 
 static bool check_outputs(const Build *build, FbError *error) {
     const char *output = build->options->output, *header = build->options->shared ? header_path(output) : NULL;
-    if (header && strcmp(header, output) == 0)
-        return fb_error(error, FB_USAGE, "-o %s is the header's name; give the library's, such as libNAME.so", output);
     for (int i = 0; i < build->checked.files.count; i++) {
         const char *path = build->checked.files.items[i]->path;
         if (is_same_file(output, path) || (header && is_same_file(header, path)))
             return fb_error(error, FB_USAGE, "-o %s would overwrite the program", output);
     }
-    return true;
+    return !header || check_header(build->options, header, error);
 }
 
 static bool perform(Build *build, FbError *error) {
@@ -176,7 +192,8 @@ const Command command_build = {
     .summary = "Make an executable, or a library with a C header",
     .details = "The executable takes the inputs and options of `run`, and needs only the C library.\n"
                "With --shared, -o DIR/libNAME.so also writes DIR/NAME.h.\n"
-               "Both are linked by $CC, which is `cc` by default.\n",
+               "Both use the cpu back end, and are linked by $CC, which is `cc` by default.\n"
+               "For another --target, the default is a cross compiler such as aarch64-linux-gnu-gcc.\n",
     .examples = "  floatyboat build examples/weather.fb -o weather && ./weather examples/weather.csv\n"
                 "  floatyboat build examples/four_numbers.fb --shared --cpu x86-64-v3 -o libnumbers.so\n"
                 "  floatyboat build examples/weather.fb --target aarch64-linux-gnu -o weather-arm\n",

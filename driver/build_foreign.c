@@ -20,7 +20,27 @@ static const Dependency DEPENDENCIES[] = {
      "runtime/input/json.c runtime/input/json_array.c runtime/input/json_walk.c ", "-DFB_WITHOUT_YAJL"},
 };
 
+// Where the compiler finds the library, or "". Asking is many times quicker than a trial link.
+static const char *library_path(const Toolchain *toolchain, const Dependency *dependency) {
+    static const char *const SUFFIXES[] = {"so", "a"};
+    for (int i = 0; i < COUNT_OF(SUFFIXES); i++) {
+        CommandLine line = {0};
+        for (int k = 0; k < toolchain->compiler.count; k++) PUSH(line, toolchain->compiler.items[k]);
+        PUSH(line, format("-print-file-name=lib%s.%s", dependency->library + strlen("-l"), SUFFIXES[i]));
+        Process process;
+        if (process_run(&line, NULL, &process) && strchr(text_string(&process.output), '/'))
+            return text_string(&process.output);
+    }
+    return "";
+}
+
+void foreign_add_to_key(const Toolchain *toolchain, CacheKey *key) {
+    for (int i = 0; i < COUNT_OF(DEPENDENCIES); i++)
+        cache_key_add_string(key, library_path(toolchain, &DEPENDENCIES[i]));
+}
+
 static bool target_has(const Toolchain *toolchain, const Workspace *workspace, const Dependency *dependency) {
+    if (!*library_path(toolchain, dependency)) return false;
     const char *text = format("#include <%s>\nint main(void) { void *volatile f = (void *)%s; return !f; }\n",
                               dependency->header, dependency->function);
     FbError ignored;

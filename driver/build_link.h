@@ -28,6 +28,9 @@ typedef struct {
 
 bool toolchain_link(const Toolchain *toolchain, const Parts *parts, Text *linked, FbError *error);
 
+// Adds which of the file readers' libraries a foreign toolchain has, so that installing one takes effect.
+void foreign_add_to_key(const Toolchain *toolchain, CacheKey *key);
+
 // What build_link.c and build_foreign.c share.
 
 // Runs the compiler with these further arguments.

@@ -38,7 +38,7 @@ bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options,
 
 static bool unknown_option(const char *command, const char *argument, FbError *error) {
     static const char *const known[] = {"--workers", "--grain", "--format", "--out", "--report", "--help"};
-    static const char *const settled[] = {"--require", "--backend", "--cpu", "--target"};
+    static const char *const settled[] = {"--require", "--backend", "--cpu", "--target", "--lanes"};
     FbShown name = fb_show(argument, strcspn(argument, "="));
     fb_error(error, FB_USAGE, "`%s` has no option `%s`", command, name.text);
     for (size_t i = 0; i < sizeof settled / sizeof *settled; i++) {

@@ -8,8 +8,9 @@
 #define FB_ARGUMENTS_HELP                                                                                              \
     "  rate=0.5, x=[1,2,3]     a literal\n"                                                                            \
     "  x=data.npy, x=data.csv  a whole file; x=- is standard input\n"                                                  \
-    "  x=data.csv:temp_max     one column\n"                                                                           \
-    "  data.csv                every other input, from the column of its name\n"
+    "  x=data.csv:temp_max     one column, or one member of an .npz or JSON file\n"                                    \
+    "  data.csv                every other input, from the column of its name\n"                                       \
+    "\nA file may be CSV or TSV, .npy, .npz, JSON, or Y4M video.\n"
 
 // Sets what the process does at a closed pipe and at a file that is too large.
 void fb_command_start(void);

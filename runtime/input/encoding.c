@@ -2,6 +2,7 @@
 // its last line, so such a file is left as it is, and a reader converts just the texts that it keeps.
 #include "runtime/input/encoding.h"
 
+#include "runtime/input/fork_guard.h"
 #include "runtime/utf8.h"
 
 #include <errno.h>
@@ -45,8 +46,16 @@ const char *fb_wide_encoding(const char *bytes, size_t size) {
 }
 
 static bool open_converter(iconv_t *converter, const char *encoding) {
+    fb_forks_delay();
     *converter = iconv_open("UTF-8", encoding);
+    fb_forks_allow();
     return (intptr_t)*converter != -1;
+}
+
+static void close_converter(iconv_t converter) {
+    fb_forks_delay();
+    iconv_close(converter);
+    fb_forks_allow();
 }
 
 static bool no_converter(const char *encoding, FbError *error) {
@@ -75,7 +84,7 @@ FbDecoder *fb_decoder_new(const char *encoding, const char *bytes, size_t size, 
 }
 
 void fb_decoder_free(FbDecoder *decoder) {
-    if (decoder) iconv_close(decoder->converter);
+    if (decoder) close_converter(decoder->converter);
     free(decoder);
 }
 
@@ -139,7 +148,7 @@ static void fill_upper_half(void) {
         size_t left = 1, room = 3;
         if (iconv(converter, &in, &left, &out, &room) == (size_t)-1) memcpy(out, (char[]){'\xc2', byte}, 2);
     }
-    iconv_close(converter);
+    close_converter(converter);
 }
 
 int64_t fb_western_to_utf8(const char *text, size_t length, char *converted, FbError *error) {

@@ -7,6 +7,7 @@
 //
 // Debian 12's minizip misreads zip64 on 64-bit systems, and its libzip has no static archive.
 #include "runtime/input/content.h"
+#include "runtime/input/fork_guard.h"
 #include "runtime/input/npy.h"
 #include "runtime/machine.h"
 
@@ -217,11 +218,13 @@ static bool visit_members(Pass *pass) {
 static bool make_pass(Pass pass) {
     pass.zip = archive_read_new();
     if (!pass.zip) return fb_error_no_memory(pass.error);
+    fb_forks_delay();
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), callers = uselocale(utf8);
     bool ok = visit_members(&pass);
     archive_read_free(pass.zip);
     uselocale(callers);
     if (utf8) freelocale(utf8);
+    fb_forks_allow();
     return ok;
 }
 

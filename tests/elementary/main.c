@@ -12,9 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char USAGE[] = "Usage: elementary_functions [--batches COUNT] [--every-f32] [FUNCTION...]\n"
+static const char USAGE[] = "Usage: elementary_functions [--batches COUNT] [--every-f32] [--export] [FUNCTION...]\n"
                             "  --batches COUNT  also search that many more batches of 8,192 arguments\n"
-                            "  --every-f32      also try all 2^32 arguments of each f32 function that takes one\n";
+                            "  --every-f32      also try all 2^32 arguments of each f32 function that takes one\n"
+                            "  --export         test nothing, but print the first batches and their digests\n";
 
 enum { DIGEST_DIGITS = 16, FOLDED = 48 };
 
@@ -204,7 +205,7 @@ static void search_every_f32(Trial *trial, const Compiled *native) {
 
 typedef struct {
     int64_t batches;
-    bool tries_every_f32;
+    bool tries_every_f32, exports;
     unsigned chosen; // a bit for each function, or none for all
 } Plan;
 
@@ -229,8 +230,26 @@ static bool passes(const Plan *plan, const Elementary *function, FbType type) {
     return !trial->has_failed;
 }
 
+// For each function and type, a line "NAME TYPE DIGEST BYTES", and then that many bytes of x and again of y.
+static int export_batches(void) {
+    Trial *trial = allocate_bytes(sizeof(Trial));
+    for (int i = 0; i < 2 * ELEMENTARY_COUNT; i++) {
+        trial->function = &ELEMENTARY[i / 2];
+        trial->type = i % 2 ? FB_F64 : FB_F32;
+        load_batch(trial, 0);
+        size_t bytes = BATCH * (size_t)fb_type_size(trial->type);
+        printf("%s %s %s %zu\n", trial->function->name, fb_type_name(trial->type),
+               promised_digest(trial->function, trial->type), bytes);
+        fwrite(&trial->x, 1, bytes, stdout);
+        fwrite(&trial->y, 1, bytes, stdout);
+    }
+    mpfr_free_cache();
+    return fflush(stdout) != 0 || ferror(stdout);
+}
+
 static int run_all(void *context) {
     const Plan *plan = context;
+    if (plan->exports) return export_batches();
     int counts[2] = {0};
     for (int i = 0; i < ELEMENTARY_COUNT; i++) {
         if (plan->chosen && !(plan->chosen >> i & 1)) continue;
@@ -244,6 +263,7 @@ static int run_all(void *context) {
 
 static bool parse_argument(Plan *plan, char **argv, int *i) {
     if (strcmp(argv[*i], "--every-f32") == 0) return plan->tries_every_f32 = true;
+    if (strcmp(argv[*i], "--export") == 0) return plan->exports = true;
     if (strcmp(argv[*i], "--batches") == 0 && argv[*i + 1]) {
         char *end;
         plan->batches = strtoll(argv[++*i], &end, 10);
