@@ -91,13 +91,14 @@ const char *take_message(char *message) {
 
 typedef VECTOR(const char *) Words;
 
+// The list is never empty.
 static Words words_of(const char *list) {
     Words words = {0};
-    while (*list) {
+    do {
         int length = (int)strcspn(list, " ");
         PUSH(words, format("%.*s", length, list));
         list += length + (list[length] == ' ');
-    }
+    } while (*list);
     return words;
 }
 
@@ -124,8 +125,8 @@ static const char *no_such_processor(const Architecture *architecture, const cha
         if (find_family(other, cpu))
             return format("--cpu: `%s` is a processor of %s, and this code is for %s", cpu, other->name,
                           architecture->name);
-    Words all = {0};
-    for (int row = 0; row < architecture->family_count; row++) {
+    Words all = words_of(architecture->families[0].names);
+    for (int row = 1; row < architecture->family_count; row++) {
         Words names = words_of(architecture->families[row].names);
         for (int i = 0; i < names.count; i++) PUSH(all, names.items[i]);
     }

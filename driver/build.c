@@ -122,7 +122,7 @@ static bool check_outputs(const Build *build, FbError *error) {
     const char *output = build->options->output, *header = build->options->shared ? header_path(output) : NULL;
     for (int i = 0; i < build->checked.files.count; i++) {
         const char *path = build->checked.files.items[i]->path;
-        if (is_same_file(output, path) || (header && is_same_file(header, path)))
+        if (is_same_file(path, output) || (header && is_same_file(path, header)))
             return fb_error(error, FB_USAGE, "-o %s would overwrite the program", output);
     }
     return !header || check_header(build->options, header, error);

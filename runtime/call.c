@@ -203,5 +203,5 @@ int fb_call(FbLibrary *library, const FbArgument *arguments, const floatyboat_op
     Result *result = calloc(1, sizeof(Result) + size);
     *storage = result;
     *message = result ? memcpy(result + 1, error.message, size) : "error: out of memory\n";
-    return (int)error.status;
+    return result ? (int)error.status : FLOATYBOAT_RUN_FAILED;
 }

@@ -46,7 +46,8 @@ def make_caller(folder, compiler="cc", options=""):
     shutil.copytree(EMBEDDING, folder, dirs_exist_ok=True)
     (folder / "wide.csv").write_text("0.3\n", encoding="utf-16")
     write_npz(folder / "packed.npz", 2.5, 1)
-    if "--target" in options:  # its toolchain need not have libarchive
+    if "--target" in options:  # its toolchain need not have libarchive, nor its C library the converters
+        (folder / "wide.csv").write_text("0.3\n")
         (folder / "packed.npy").write_bytes(npy(2.5, 1))
         (folder / "files.fb").write_text((folder / "files.fb").read_text().replace(".npz:v", ".npy"))
     for name in ["job", "groups", "files"]:
@@ -65,7 +66,8 @@ class Executable(CommandTest):
         self.succeeds("build all.fb -o job")
         for line, status in [("t.csv", 0), ("t.csv --workers 3 --grain=1 --format hex", 0), ("t.json --format csv", 0),
                              ("i=1 x=t.npy --format json", 0), ("x=t.npz:v", 0), ("x=-", 0), ("-- x=[1,2]", 0),
-                             ("t.csv i=9", 4), ("", 3), ("x=absent.csv", 3), ("t.csv j=1", 3), ("t.csv --workers 0", 3)]:
+                             ("t.csv i=9", 4), ("", 3), ("x=absent.csv", 3), ("t.csv j=1", 3),
+                             ("t.csv --workers 0", 3)]:
             run = self.call(f"run all.fb {line}", stdin="1\n2\n")
             self.assertEqual(execute(f"./job {line}", self.folder, input="1\n2\n", env={}),
                              (status, run.stdout, run.stderr), line)
@@ -168,7 +170,8 @@ class Building(CommandTest):
         expect(1.0, "exact", 1.0, links=4)
 
     def test_hostile_names_stay_text(self):
-        names = ["int", "class", "NULL", "errno", "EOF", "data", "int_", "_Bool", "int64_t", "floatyboat_labels", "inputs"]
+        names = ["int", "class", "NULL", "errno", "EOF", "data", "int_", "_Bool", "int64_t", "floatyboat_labels",
+                 "inputs"]
         program = 'p "*\\ %s%n $(touch x) ??)\n#error \u202e.fb'
         library = "-l'a b,;`c`.so"
         self.write(program, "".join(f"input {name}: f64[n]\n" for name in names) + f"output {', '.join(names)}\n"
@@ -242,7 +245,7 @@ class Library(unittest.TestCase):
 
     def test_running_out_of_memory(self):
         self.passes("./caller address_limit")
-        self.passes(f"cc {STRICT} starved.c -o starved -L. -ljob -lgroups -Wl,-rpath,$ORIGIN")
+        self.passes(f"cc {STRICT} starved.c -o starved -L. -ljob -lgroups -lfiles -Wl,-rpath,$ORIGIN")
         self.passes("./starved")
 
     def test_the_callers_floating_point_mode_is_ignored_and_restored(self):

@@ -156,7 +156,8 @@ class CacheTest(CommandTest):
         others = ["notes.fbcache", "a" * 64, "b" * 64 + ".fbcache.old"]
         for name in others:
             self.write(f"cache/{name}", "mine")
-        self.assertEqual(self.succeeds("cache"), f"folder:  {self.cache}\nentries: 2\nsize:    8 KiB\nlimit:   512 MiB\n")
+        self.assertEqual(self.succeeds("cache"),
+                         f"folder:  {self.cache}\nentries: 2\nsize:    8 KiB\nlimit:   512 MiB\n")
         self.assertIn("entries: 0\n", self.succeeds("cache --clear"))
         self.assertEqual({path.name for path in self.cache.iterdir()}, {*others, "ledger.fbcache"})
         self.fails("cache clear", 3, "--clear")

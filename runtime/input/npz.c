@@ -6,6 +6,7 @@
 // what the archive's bytes could give, and even then memory grows only as bytes are inflated.
 //
 // Debian 12's minizip misreads zip64 on 64-bit systems, and its libzip has no static archive.
+#include "runtime/input/archive_guard.h"
 #include "runtime/input/content.h"
 #include "runtime/input/fork_guard.h"
 #include "runtime/input/npy.h"
@@ -37,6 +38,7 @@ typedef struct {
 // The member being read.
 typedef struct {
     const Pass *pass;
+    int index;
     FbMemberName name;
     int64_t claimed; // by the directory
     FbNpy npy;
@@ -164,6 +166,12 @@ static bool serve(Member *member, int index) {
     return true;
 }
 
+static bool unpack_member(void *context) {
+    Member *member = context;
+    return check_entry(member) && read_header(member) && serve(member, member->index) && read_elements(member) &&
+           serve(member, member->index);
+}
+
 // `status` is a warning if the entry's own header disagrees with the directory.
 static bool read_member(const Pass *pass, int index, int status) {
     FbFile *file = pass->file;
@@ -173,13 +181,13 @@ static bool read_member(const Pass *pass, int index, int status) {
 
     file->culprit = first->input;
     Member member = {.pass = pass,
+                     .index = index,
                      .name = fb_member_name(file, file->members[index]),
                      .claimed = archive_entry_size(pass->entry),
                      .error = pass->error};
     if (status != ARCHIVE_OK) return library_error(pass, member.name.text);
     fb_content_progress(file, member.claimed);
-    bool ok = check_entry(&member) && read_header(&member) && serve(&member, index) && read_elements(&member) &&
-              serve(&member, index);
+    bool ok = fb_archive_attempt(unpack_member, &member, pass->error);
     fb_progress_end(&file->progress);
     fb_npy_free(&member.npy);
     fb_value_free(&member.content.owner);
@@ -192,7 +200,8 @@ static bool is_array(const char *name) {
     return dot && strcmp(dot, ".npy") == 0 && strncmp(name, "__MACOSX/", strlen("__MACOSX/")) != 0;
 }
 
-static bool visit_members(Pass *pass) {
+static bool visit_members(void *context) {
+    Pass *pass = context;
     FbFile *file = pass->file;
     if (archive_read_support_format_zip_seekable(pass->zip) != ARCHIVE_OK) return fb_error_no_memory(pass->error);
     if (archive_read_open_memory2(pass->zip, pass->archive->bytes, (size_t)pass->archive->size, BLOCK) != ARCHIVE_OK) {
@@ -220,7 +229,7 @@ static bool make_pass(Pass pass) {
     if (!pass.zip) return fb_error_no_memory(pass.error);
     fb_forks_delay();
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), callers = uselocale(utf8);
-    bool ok = visit_members(&pass);
+    bool ok = fb_archive_attempt(visit_members, &pass, pass.error);
     archive_read_free(pass.zip);
     uselocale(callers);
     if (utf8) freelocale(utf8);

@@ -1,6 +1,7 @@
 // Makes each allocation of a call fail in turn, and all after it. Every call must succeed or say why not.
 #include "check.h"
 
+#include "files.h"
 #include "groups.h"
 
 #include <errno.h>
@@ -26,8 +27,8 @@ static bool says_why(int status, const char *message) {
     return status == FLOATYBOAT_RUN_FAILED && strstr(message, "out of memory");
 }
 
-// Gives how many of the two calls succeeded.
-static int call_both(void) {
+// Gives how many of the three calls succeeded.
+static int call_all(void) {
     job_result job;
     job_run(&INPUTS, &PARALLEL, &job);
     CHECK(is_right(&job) || says_why(job.status, job.message));
@@ -36,7 +37,11 @@ static int call_both(void) {
                             .m = {&(int16_t){9}, {1, 1}}};
     groups_run(&inputs, NULL, &groups);
     CHECK(groups.status ? says_why(groups.status, groups.message) : groups.outputs.in_b == 1);
-    int succeeded = !job.status + !groups.status;
+    files_result files;
+    files_run(NULL, NULL, &files);
+    CHECK(files.status ? says_why(files.status, files.message) : files.outputs.first == 2.5);
+    int succeeded = !job.status + !groups.status + !files.status;
+    files_free(&files);
     job_free(&job);
     groups_free(&groups);
     return succeeded;
@@ -49,10 +54,10 @@ int main(void) {
     for (long allowed = 0;; allowed++) {
         if (fork() == 0) {
             left = allowed;
-            call_both();
+            call_all();
             bool was_enough = left >= 0;
             left = INT32_MAX;
-            CHECK(call_both() == 2);
+            CHECK(call_all() == 3);
             exit(was_enough ? ENOUGH : 0);
         }
         int status = -1;
