@@ -24,14 +24,10 @@ typedef struct {
 #define UNPACK "unpack it, or pipe it in as `-`"
 
 static const Format formats[] = {
-    {"\x93NUMPY", &fb_npy_reader, NULL, NULL},
-    {"PK\x03\x04", &fb_npz_reader, NULL, NULL},
-    {"PK\x05\x06", &fb_npz_reader, NULL, NULL},
-    {"\xd0\xcf\x11\xe0", NULL, "an Excel workbook", SAVE_AS_TABLE},
-    {"PAR1\x15", NULL, "Parquet", SAVE_AS_TABLE},
-    {"YUV4MPEG2 ", &fb_y4m_reader, NULL, NULL},
-    {"\x1f\x8b", NULL, "compressed with gzip", UNPACK},
-    {"\x28\xb5\x2f\xfd", NULL, "compressed with zstd", UNPACK},
+    {"\x93NUMPY", &fb_npy_reader, NULL, NULL},          {"PK\x03\x04", &fb_npz_reader, NULL, NULL},
+    {"PK\x05\x06", &fb_npz_reader, NULL, NULL},         {"\xd0\xcf\x11\xe0", NULL, "an Excel workbook", SAVE_AS_TABLE},
+    {"PAR1\x15", NULL, "Parquet", SAVE_AS_TABLE},       {"YUV4MPEG2 ", &fb_y4m_reader, NULL, NULL},
+    {"\x1f\x8b", NULL, "compressed with gzip", UNPACK}, {"\x28\xb5\x2f\xfd", NULL, "compressed with zstd", UNPACK},
 };
 
 static bool has_extension(const char *path, const char *extension) {
