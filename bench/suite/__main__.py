@@ -1,0 +1,42 @@
+"""Times Floatyboat beside its peers, and prints Markdown tables. bench/run installs what this needs, and starts it."""
+import argparse
+import importlib
+import os
+import time
+from pathlib import Path
+
+from .cases import CASES
+from .contest import Settings
+from .timing import Timer
+
+# Each is imported only when it runs, so that a machine without some peer can still run the rest.
+SECTIONS = {"peers": "peers.compare", "price": "classes.price", "sums": "library.sums", "products": "library.products",
+            "groups": "library.groups", "start": "start.compare", "memory": "memory.measure",
+            "scaling": "scaling.measure"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--kernels", nargs="+", choices=CASES, default=list(CASES), metavar="NAME")
+    parser.add_argument("--types", nargs="+", choices=("f32", "f64"), default=["f32", "f64"])
+    parser.add_argument("--places", nargs="+", choices=("cache", "memory"), default=["cache", "memory"])
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--cpu-time", action="store_true", help="for one core of a busy machine, under taskset")
+    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the peers' section, as SVG or PNG")
+    options = parser.parse_args()
+    for section in options.sections:
+        if section not in SECTIONS:
+            parser.error(f"there is no section {section}; they are {', '.join(SECTIONS)}")
+
+    timer = Timer(max(options.rounds, 1), time.process_time if options.cpu_time else time.perf_counter)
+    settings = Settings(timer, len(os.sched_getaffinity(0)), options.kernels, options.types, options.places)
+    for section in options.sections or SECTIONS:
+        module, function = SECTIONS[section].split(".")
+        result = getattr(importlib.import_module(f"{__package__}.{module}"), function)(settings)
+        if section == "peers" and options.chart:
+            importlib.import_module(f"{__package__}.chart").draw(result, options.chart)
+
+
+if __name__ == "__main__":
+    main()
