@@ -4,6 +4,8 @@
 
 #include "support/memory.h"
 
+enum { CACHE_LINE = 64 };
+
 static LLVMValueRef address_of(const Translator *t, const Inst *inst) {
     LLVMValueRef offset = value_of(t, inst->operands[1]);
     return LLVMBuildGEP2(t->builder, stored_type(t, inst->operands[0]->type.element, 1), value_of(t, inst->operands[0]),
@@ -45,7 +47,14 @@ static LLVMValueRef translate_store(const Translator *t, const Inst *inst) {
                               (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, arguments, 4);
     }
     LLVMValueRef store = LLVMBuildStore(t->builder, value, address);
-    LLVMSetAlignment(store, (unsigned)fb_type_size(stored.element));
+    int alignment = fb_type_size(stored.element) * (inst->is_streamed ? stored.lanes : 1);
+    LLVMSetAlignment(store, alignment < CACHE_LINE ? (unsigned)alignment : CACHE_LINE);
+    if (!inst->is_streamed) return store;
+    LLVMMetadataRef one = LLVMValueAsMetadata(llvm_integer(t, 32, 1));
+    LLVMSetMetadata(store, LLVMGetMDKindIDInContext(t->context, "nontemporal", sizeof "nontemporal" - 1),
+                    LLVMMetadataAsValue(t->context, LLVMMDNodeInContext2(t->context, &one, 1)));
+    // Without this, LLVM would merge the store with the plain one in the other arm, and lose the hint.
+    LLVMBuildFence(t->builder, LLVMAtomicOrderingRelease, true, "");
     return store;
 }
 
@@ -56,11 +65,19 @@ static LLVMValueRef translate_copy(const Translator *t, const Inst *inst) {
                            (unsigned)size, bytes);
 }
 
+// The three numbers ask for a read, into the nearest cache, of data.
+static LLVMValueRef translate_prefetch(const Translator *t, const Inst *inst) {
+    LLVMValueRef arguments[] = {address_of(t, inst), llvm_integer(t, 32, 0), llvm_integer(t, 32, 3),
+                                llvm_integer(t, 32, 1)};
+    return call_intrinsic(t, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(arguments[0])}, 1, arguments, 4);
+}
+
 LLVMValueRef translate_access(const Translator *t, const Inst *inst) {
     switch (inst->kind) {
     case INST_OFFSET: return address_of(t, inst);
     case INST_LOAD: return translate_load(t, inst);
     case INST_STORE: return translate_store(t, inst);
+    case INST_PREFETCH: return translate_prefetch(t, inst);
     case INST_COPY: return translate_copy(t, inst);
     default: BUG("not an access to memory");
     }

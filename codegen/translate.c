@@ -120,6 +120,12 @@ static void translate_loop(const Translator *t, const Inst *inst) {
     enter(t, t->exits[inst->id]);
 }
 
+// Only x86 lets a streamed store overtake later ones.
+static void finish_streams(const Translator *t, const Routine *routine) {
+    if (routine->has_streamed && strncmp(t->machine->triple, "x86", 3) == 0)
+        call_intrinsic(t, "llvm.x86.sse.sfence", NULL, 0, NULL, 0);
+}
+
 static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     switch (inst->kind) {
     case INST_GET: return LLVMBuildLoad2(t->builder, llvm_type(t, inst->type), value_of(t, inst->operands[0]), "");
@@ -133,6 +139,7 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     case INST_OFFSET:
     case INST_LOAD:
     case INST_STORE:
+    case INST_PREFETCH:
     case INST_COPY: return translate_access(t, inst);
     case INST_IF: translate_if(t, inst); return NULL;
     case INST_LOOP: translate_loop(t, inst); return NULL;
@@ -145,7 +152,7 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     case INST_RUNTIME: return translate_service(t, inst);
     case INST_LAUNCH: translate_launch(t, inst); return NULL;
     case INST_NOTE: return NULL;
-    case INST_RETURN: return LLVMBuildRet(t->builder, value_of(t, inst->operands[0]));
+    case INST_RETURN: finish_streams(t, inst->owner); return LLVMBuildRet(t->builder, value_of(t, inst->operands[0]));
     case INST_VARIABLE: return LLVMBuildAlloca(t->prologue, llvm_type(t, inst->type), "");
     case INST_LOCAL: {
         LLVMTypeRef type = LLVMArrayType2(stored_type(t, inst->type.element, 1), (uint64_t)inst->length);
@@ -245,6 +252,7 @@ static void translate_routine(Translator *t, const Routine *routine) {
     define_parameters(t, routine);
     translate_block(t, routine->storage);
     translate_block(t, routine->body);
+    if (routine->result.form == FORM_VOID) finish_streams(t, routine);
     if (routine->kind != ROUTINE_HELPER)
         LLVMBuildRet(t->builder, llvm_integer(t, 32, 0));
     else if (routine->result.form == FORM_VOID)

@@ -40,7 +40,7 @@ static Graph *ready_to_fuse(const Graph *checked) {
     return verified(hoist(graph), "hoist");
 }
 
-Graph *pipeline_optimise(const Graph *checked) { return verified(fuse(ready_to_fuse(checked)), "fuse"); }
+Graph *pipeline_optimise(const Graph *checked) { return verified(fuse(ready_to_fuse(checked), NULL), "fuse"); }
 
 Unit *pipeline_lower(const Graph *fused, const Machine *machine) {
     Unit *unit = lower(fused, machine_target(machine));
@@ -49,8 +49,9 @@ Unit *pipeline_lower(const Graph *fused, const Machine *machine) {
 }
 
 LoopNotes pipeline_loops(const Graph *checked, const Machine *machine) {
-    const Graph *graph = ready_to_fuse(checked);
-    return join_notes(fusion_notes(graph), pipeline_lower(fuse(graph), machine)->notes);
+    LoopNotes notes = {0};
+    const Graph *fused = fuse(ready_to_fuse(checked), &notes);
+    return join_notes(notes, pipeline_lower(fused, machine)->notes);
 }
 
 const char *backend_name(BackendKind kind) {

@@ -389,6 +389,7 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
     REQUIRE(op != OP_SCATTER || operands.items);
     Node draft = op == OP_SCATTER ? array_like(op, LAST(operands)) : (Node){.op = op};
     Node *shape[FB_MAX_RANK];
+    if (op == OP_REDUCE_EACH || op == OP_REDUCE_KEPT) draft.type = regions[region_count - 1]->results.items[0]->type;
     if (op == OP_REDUCE || op == OP_FILTER || op == OP_GROUP) {
         draft.type = compound->reduction >= REDUCE_ARGMIN ? FB_I64 : regions[region_count - 1]->results.items[0]->type;
         draft.shape = shape;

@@ -36,3 +36,18 @@ bool has_loops(const Region *region) {
     each_node(region, note_loop, &found);
     return found;
 }
+
+bool yields_scalars(const Node *nest) {
+    Nodes results = last_region(nest)->results;
+    for (int i = 0; i < results.count; i++)
+        if (results.items[i]->rank > 0) return false;
+    return true;
+}
+
+static void count_node(Node *node, void *count) { *(int *)count += node->op != OP_NAME; }
+
+int node_count_of(const Region *region) {
+    int count = 0;
+    each_node(region, count_node, &count);
+    return count;
+}

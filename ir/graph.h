@@ -21,9 +21,11 @@
 //   sort, argsort  (length, vector): its elements, or their positions, in stable ascending order
 //   matmul         (inner length, a, b): the product of matrices or vectors
 //   generate       (extents...): an array for each result of the nest; an array result adds its own axes
-//   reduce         (extents...): folds the nest's scalar result in row-major sequence. An fsum may have two, to
-//   multiply. filter         (extent, count): of the nest's (value, keep), the `count` values that are kept group
-//   (extent, groups, row lengths...): for each key, the reduction of the nest's (value, key) that have
+//   reduce         (extents...): folds the nest's scalar result in row-major sequence. An fsum may multiply two.
+//   reduce_each    (extents...): likewise each of several results of one type. Only passes make this and the next.
+//   reduce_kept    (extent): of the nest's (value, keep), folds the values that are kept in the tree order
+//   filter         (extent, count): of the nest's (value, keep), the `count` values that are kept
+//   group          (extent, groups, row lengths...): for each key, the reduction of the nest's (value, key) that have
 //                  it. A value is a scalar or a row.
 //   scatter        (extents..., array): the array after storing each (value, indices...) of the nest, in sequence
 //   if             (condition): the results of the first region or else the second
@@ -92,6 +94,7 @@ typedef struct {
     bool is_dialled; // the order is serial because the call says so
 
     bool is_scan;     // a chunk is that of a `scan`, not of a `reduce`
+    bool is_sweep;    // a generate yields only one reduction's parts, whose terms are best read a row at a time
     bool is_distinct; // no two iterations of a scatter store to one element
 
     // The last `ragged_count` results of a generate are not arrays but inner lengths that only running it reveals:
@@ -175,6 +178,14 @@ static inline bool is_order_sensitive(const Node *node) {
 static inline Region *last_region(const Node *node) {
     return node->compound->regions[node->compound->region_count - 1];
 }
+// The value of a reduce, or those of a reduce_each.
+static inline int part_count(const Node *reduce) {
+    return reduce->op == OP_REDUCE_EACH ? reduce->compound->results.count : 1;
+}
+static inline Node *part_of(const Node *reduce, int part) {
+    return reduce->op == OP_REDUCE_EACH ? reduce->compound->results.items[part] : (Node *)reduce;
+}
+
 static inline bool is_loop_region(const Region *region) {
     return region->kind == REGION_LEVEL || region->kind == REGION_FOR || region->kind == REGION_WHILE;
 }
@@ -212,6 +223,8 @@ void each_input(const Node *node, void (*visit)(Node *input, void *context), voi
 void each_node(const Region *region, void (*visit)(Node *node, void *context), void *context);
 
 bool has_loops(const Region *region);
+bool yields_scalars(const Node *nest);
+int node_count_of(const Region *region); // with the regions of its nodes
 
 const char *graph_text(const Graph *graph);
 

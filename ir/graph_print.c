@@ -40,6 +40,8 @@ static const char *detail(const Graph *graph, const Node *node) {
     case OP_MATMUL: return format(" %s", order_name(node->compound->order));
     case OP_SCAN:
     case OP_GROUP:
+    case OP_REDUCE_EACH:
+    case OP_REDUCE_KEPT:
     case OP_REDUCE:
         return format(" %s %s", reduction_name(node->compound->reduction), order_name(node->compound->order));
     default: return "";

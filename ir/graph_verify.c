@@ -57,6 +57,13 @@ static void verify_nest(const Verifier *verifier, const Node *node) {
     if (node->op == OP_REDUCE) {
         EXPECT(verifier, yielded.count == 1 || (yielded.count == 2 && compound->reduction == REDUCE_FSUM));
         EXPECT(verifier, yielded.items[0]->rank == 0 && alike(yielded.items[0], LAST(yielded)));
+    } else if (node->op == OP_REDUCE_EACH) {
+        EXPECT(verifier, yielded.count == compound->results.count && compound->reduction < REDUCE_FSUM);
+        for (int i = 0; i < yielded.count; i++)
+            EXPECT(verifier, alike(yielded.items[i], node) && alike(compound->results.items[i], node));
+    } else if (node->op == OP_REDUCE_KEPT) {
+        EXPECT(verifier, compound->region_count == 1 && compound->order == ORDER_TREE && yielded.count == 2);
+        EXPECT(verifier, alike(yielded.items[0], node) && LAST(yielded)->rank == 0 && LAST(yielded)->type == FB_BOOL);
     } else if (node->op == OP_FILTER || node->op == OP_GROUP) {
         EXPECT(verifier, compound->region_count == 1 && yielded.count == 2 && yielded.items[0]->rank == node->rank - 1);
         EXPECT(verifier, LAST(yielded)->rank == 0 && LAST(yielded)->type == (node->op == OP_GROUP ? FB_I64 : FB_BOOL));

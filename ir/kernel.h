@@ -48,6 +48,7 @@ typedef VECTOR(Inst *) Insts;
     X(INST_OFFSET, "offset")     /* (pointer, elements) */                                                             \
     X(INST_LOAD, "load")         /* (pointer, offset [, mask]): consecutive elements, or one for each offset lane */   \
     X(INST_STORE, "store")       /* (pointer, offset, value [, mask]): likewise */                                     \
+    X(INST_PREFETCH, "prefetch") /* (pointer, offset): a hint, which may point anywhere */                             \
     X(INST_COPY, "copy")         /* (to, from, elements), which are apart or the same */                               \
     X(INST_IF, "if")             /* (condition): `body`, or else `otherwise` */                                        \
     X(INST_LOOP, "loop")         /* repeats `body` until a break */                                                    \
@@ -108,6 +109,7 @@ struct Inst {
             int length, position;
         } table;
         int length;
+        bool is_streamed; // a store that is aligned to its size, or to 64 bytes, and may go past the caches
         Op op;
         const int *picks;
         struct {
@@ -134,6 +136,7 @@ struct Routine {
     Insts storage; // variables and local arrays
     Insts body;
     int inst_count;
+    bool has_streamed; // stores, which other threads must see once it returns
 };
 
 typedef struct {

@@ -11,6 +11,8 @@ const char *operation_name(const Node *node) {
     switch (node->op) {
     case OP_CHUNK: return node->compound->is_scan ? "scan" : "reduce";
     case OP_MATMUL: return "@";
+    case OP_REDUCE_EACH:
+    case OP_REDUCE_KEPT:
     case OP_REDUCE: return reduction_name(node->compound->reduction);
     case OP_SCAN: return format("cum%s", reduction_name(node->compound->reduction));
     case OP_GROUP: return format("%s_by", reduction_name(node->compound->reduction));

@@ -64,6 +64,8 @@
     X(OP_MATMUL, "matmul", 3, 1)                                                                                       \
     X(OP_GENERATE, "generate", -1, 1)                                                                                  \
     X(OP_REDUCE, "reduce", -1, 1)                                                                                      \
+    X(OP_REDUCE_EACH, "reduce_each", -1, 1)                                                                            \
+    X(OP_REDUCE_KEPT, "reduce_kept", 1, 1)                                                                             \
     X(OP_FILTER, "filter", 2, 1)                                                                                       \
     X(OP_GROUP, "group", -1, 1)                                                                                        \
     X(OP_SCATTER, "scatter", -1, 1)                                                                                    \
@@ -88,7 +90,8 @@ static inline bool op_has_regions(Op op) { return op >= OP_GENERATE; }
 static inline bool op_is_nest(Op op) { return op >= OP_GENERATE && op <= OP_SCATTER; }
 static inline bool op_is_bulk(Op op) { return op >= OP_SCAN && op <= OP_MATMUL; }
 static inline bool op_is_loop(Op op) { return op >= OP_SCAN && op != OP_IF; }
-static inline bool op_has_results(Op op) { return op == OP_GENERATE || op >= OP_IF; }
+static inline bool op_is_reduce(Op op) { return op == OP_REDUCE || op == OP_REDUCE_EACH; }
+static inline bool op_has_results(Op op) { return op == OP_GENERATE || op == OP_REDUCE_EACH || op >= OP_IF; }
 static inline bool op_has_compound(Op op) { return op >= OP_SCAN || op == OP_CHUNK; }
 
 // An integer or bool is extended to 64 bits as its type says; an f32 is held, exactly, as a double.

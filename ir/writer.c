@@ -215,6 +215,20 @@ void write_store(Writer *writer, Inst *pointer, Inst *offset, Inst *value, Inst 
     append(writer, INST_STORE, void_type(), (Inst *[]){pointer, offset, value, mask}, mask ? 4 : 3);
 }
 
+void write_streamed(Writer *writer, Inst *condition, Inst *pointer, Inst *offset, Inst *value) {
+    for (int side = 0; side < 2; side++) {
+        if (side) write_otherwise(writer);
+        if (!side) write_if(writer, condition);
+        append(writer, INST_STORE, void_type(), (Inst *[]){pointer, offset, value}, 3)->is_streamed = !side;
+        write_end(writer);
+    }
+    writer->routine->has_streamed = true;
+}
+
+void write_prefetch(Writer *writer, Inst *pointer, Inst *offset) {
+    append(writer, INST_PREFETCH, void_type(), (Inst *[]){pointer, offset}, 2);
+}
+
 void write_copy(Writer *writer, Inst *to, Inst *from, Inst *elements) {
     append(writer, INST_COPY, void_type(), (Inst *[]){to, from, elements}, 3);
 }

@@ -60,6 +60,8 @@ Inst *write_any(Writer *writer, Inst *mask);
 Inst *write_offset(Writer *writer, Inst *pointer, Inst *elements);
 Inst *write_load(Writer *writer, Inst *pointer, Inst *offset, int lanes, Inst *mask);
 void write_store(Writer *writer, Inst *pointer, Inst *offset, Inst *value, Inst *mask);
+void write_streamed(Writer *writer, Inst *condition, Inst *pointer, Inst *offset, Inst *value); // else a plain store
+void write_prefetch(Writer *writer, Inst *pointer, Inst *offset);
 void write_copy(Writer *writer, Inst *to, Inst *from, Inst *elements);
 
 // Each of the first two opens a block, which write_end closes. A block can be opened again, to add to its end.

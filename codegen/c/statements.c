@@ -179,6 +179,10 @@ static void write_statement(Emitter *emitter, const Inst *inst, const Inst *loop
              piece.first += piece.count)
             line(emitter, "%s;", access_text(emitter, inst, piece.first, piece.count));
         break;
+    case INST_PREFETCH:
+        line(emitter, "__builtin_prefetch((const void *)((uintptr_t)%s + (uintptr_t)%s * sizeof(%s)));",
+             operand_text(emitter, x[0]), operand_text(emitter, x[1]), pointee_name(x[0]->type.element));
+        break;
     case INST_COPY:
         line(emitter, "memmove(%s, %s, (size_t)%s * sizeof(%s));", bare(operand_text(emitter, x[0])),
              bare(operand_text(emitter, x[1])), operand_text(emitter, x[2]), pointee_name(x[0]->type.element));

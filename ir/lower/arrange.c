@@ -76,7 +76,7 @@ static void place_groups(Lowering *l, const Grouping *grouping, const Arrangemen
 
 static void store_total(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *tile, Inst *count,
                         Inst *to) {
-    tree_sum_rows(l, row_at(l, grouping, plan, tile), count, grouping->width);
+    tree_of_rows(l, REDUCE_SUM, row_at(l, grouping, plan, tile), count, grouping->width);
     COPY(row_at(l, grouping, plan, to), row_at(l, grouping, plan, tile), grouping->width);
 }
 
@@ -118,7 +118,7 @@ static void join_tiles(Lowering *l, const Grouping *grouping, const Arrangement 
 static void sum_group(Lowering *l, const Grouping *grouping, Inst *rows, Inst *count, Inst *totals) {
     FbType type = grouping->node->type;
     if (grouping->node->compound->reduction == REDUCE_SUM) {
-        tree_sum_rows(l, rows, count, grouping->width);
+        tree_of_rows(l, REDUCE_SUM, rows, count, grouping->width);
         FOR (j, 0, grouping->width) {
             STORE(totals, j.index, real(type, 0));
             WHEN (NE(count, 0)) STORE(totals, j.index, ADD(LOAD(rows, j.index), 0));

@@ -139,7 +139,23 @@ static bool lower_exception(Lowering *l, const Node *node, Inst *condition, cons
     return true;
 }
 
+// In the middle of a range, and in an unrolled loop, a condition may be known.
+static bool lower_taken_arm(Lowering *l, const Node *node) {
+    Inst *condition = lane_of(l, node->operands[0]).value;
+    Nodes results = node->compound->results;
+    bool is_plain = is_known(condition) && !l->is_host;
+    for (int i = 0; i < results.count; i++) is_plain &= results.items[i]->rank == 0;
+    if (!is_plain) return false;
+
+    const Region *arm = node->compound->regions[!condition->constant.i];
+    lower_region(l, arm, (Nodes){0});
+    for (int i = 0; i < results.count; i++) lowered(l, results.items[i])->lane = lane_of(l, arm->results.items[i]);
+    end_region(l, arm, (Nodes){0});
+    return true;
+}
+
 void lower_if(Lowering *l, const Node *node) {
+    if (lower_taken_arm(l, node)) return;
     Writer *writer = l->writer;
     Nodes results = node->compound->results, adopted = hand_over(l, node);
     Join *joins = NEW_ARRAY(Join, results.count);

@@ -21,7 +21,7 @@ static void find_starts(Lowering *l, const Node *node, Inst *length, Inst *start
                          "kept");
     traverse_for_last(l, &traversal, task.begin, task.end);
     STORE(starts, ADD(task.number, 1),
-          ADD(GET(counts[0]), combine_lanes(l, REDUCE_SUM, (Folded){GET(counts[1]), NULL}).total));
+          ADD(GET(counts[0]), combine_lanes(l, REDUCE_SUM, (Folded){GET(counts[1]), NULL}, 1).total));
     end_task(l, task);
     STORE(starts, 0, 0);
     FOR (i, 0, earlier) STORE(starts, ADD(i.index, 1), ADD(LOAD(starts, i.index), LOAD(starts, ADD(i.index, 1))));

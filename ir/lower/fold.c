@@ -67,11 +67,19 @@ static Folded lanes_from(Writer *writer, Folded vector, int first, int count) {
                     vector.position ? write_lanes(writer, vector.position, first, count) : NULL};
 }
 
-Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector) {
-    for (int half = vector.total->type.lanes / 2; half > 0; half /= 2)
+Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector, int lanes) {
+    for (int half = vector.total->type.lanes / 2; half >= lanes; half /= 2)
         vector =
             combine(l, reduction, lanes_from(l->writer, vector, 0, half), lanes_from(l->writer, vector, half, half));
     return vector;
+}
+
+Inst *finished(Lowering *l, Reduction reduction, Inst *total) {
+    return reduction == REDUCE_SUM ? write_binary_with(l->writer, OP_ADD, total, 0) : total;
+}
+
+Inst *padding(Reduction reduction, FbType type) {
+    return constant(number_type(type, 1), reduction == REDUCE_SUM ? (Scalar){0} : reduction_identity(reduction, type));
 }
 
 // If nothing beats the identity then every element equals it, and the first position is the answer.
@@ -79,7 +87,7 @@ Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position
     Fold fold = {.how = reduce->compound};
     FbType type = fold_type(reduce);
     if (fold.how->order == ORDER_TREE) {
-        fold.tree = tree_begin(l, fold.how->reduction, type, lanes, false);
+        fold.tree = tree_begin(l, fold.how->reduction, type, lanes, 1, false);
         return fold;
     }
     fold.total = write_assigned(
@@ -108,4 +116,22 @@ void fold_add(Lowering *l, const Fold *fold, Folded next) {
 Folded fold_end(Lowering *l, const Fold *fold) {
     if (fold->how->order == ORDER_TREE) return (Folded){tree_end(l, &fold->tree), NULL};
     return (Folded){write_get(l->writer, fold->total), fold->position ? write_get(l->writer, fold->position) : NULL};
+}
+
+void pairing_add(Lowering *l, Reduction reduction, Pairing *pairing, Folded next) {
+    for (int number = pairing->count++; number & 1; number >>= 1)
+        next = combine(l, reduction, pairing->subtrees[--pairing->depth], next);
+    pairing->subtrees[pairing->depth++] = next;
+}
+
+void pairing_chain(Lowering *l, Reduction reduction, Pairing *pairing, Folded next) {
+    pairing->count = pairing->depth;
+    pairing_add(l, reduction, pairing, next);
+}
+
+Folded pairing_end(Lowering *l, Reduction reduction, Pairing *pairing) {
+    Folded total = pairing->subtrees[--pairing->depth];
+    while (pairing->depth > 0) total = combine(l, reduction, pairing->subtrees[--pairing->depth], total);
+    pairing->count = 0;
+    return total;
 }

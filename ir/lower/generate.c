@@ -17,7 +17,7 @@ static void put_results(Lowering *l, const Traversal *traversal, Lane position) 
             continue;
         }
         Inst *value = inst_of(l, element);
-        store_element(l, arrays[i], position, arrays[i].is_canonical ? canonical(l, value) : value);
+        stream_element(l, arrays[i], position, arrays[i].is_canonical ? canonical(l, value) : value);
     }
 }
 
@@ -85,7 +85,11 @@ void lower_generate(Lowering *l, const Node *node) {
         arrays[i].is_canonical = result->is_output && last_region(node)->results.items[i]->rank == 0;
         result->storage = arrays[i];
     }
+    if (lower_sweep(l, node)) return;
     Traversal traversal = plan_traversal(l, node, false, put_results, arrays);
+    const Node *first = results.count ? results.items[0] : NULL;
+    if (first && can_launch(l, node) && !is_tiny(l, node) && !has_loops(last_region(node)))
+        traversal.streams = outgrows_caches(l, first->type, product_of(l, first->shape, first->rank));
     run_traversal(l, &traversal, true);
 }
 

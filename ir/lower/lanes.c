@@ -4,17 +4,25 @@
 // unless the rows turn out to be short.
 #include "ir/lower/lowering.h"
 
-enum { SMALL_BODY = 12, MEDIUM_BODY = 48, LARGE_BODY = 200 };
+enum {
+    LONG_CHAIN = 12,
+    NESTED_BODY = 28,
+    SMALL_BODY = 12,
+    MEDIUM_BODY = 48,
+    LARGE_BODY = 200,
+    MISS_COST = 4,
+    ASSUMED_STEPS = 16
+};
 
 typedef struct {
     Lowering *l;
     Lanes *lanes;
-    bool has_changed, is_impossible;
+    bool has_changed, is_impossible, is_collapsed;
     int narrowest; // the bytes of the narrowest float that varies, or 0
     int widest;    // the bytes of the widest element that is read
     bool has_loops, has_row_sums;
-    bool has_long_misses;           // in a loop that cannot be seen to be short before the level starts
-    int outer_misses, inner_misses; // accesses that would not be contiguous
+    bool has_long_misses;          // in a loop that cannot be seen to be short before the level starts
+    double outer_cost, inner_cost; // of accesses that would not be contiguous, and of reducing across lanes
 } Survey;
 
 static bool is_varying(const Lanes *lanes, const Node *node) { return map_get(&lanes->varying, node) != NULL; }
@@ -58,6 +66,11 @@ static void mark_node(Survey *survey, const Node *node) {
         survey->is_impossible |= is_varying(survey->lanes, node->operands[0]);
     else
         survey->is_impossible |= op_is_loop(node->op) && !is_plain_loop(node);
+    Node *same = value_in(survey->lanes->middle, node);
+    if (same) {
+        mark(survey, node, is_varying(survey->lanes, same));
+        return;
+    }
     if (!op_has_regions(node->op)) {
         bool is_check = node->op == OP_CHECK;
         mark(survey, node, any_varying(survey, node->operands + is_check, is_check ? 1 : node->operand_count));
@@ -90,11 +103,11 @@ static bool mentions(const Node *node, const Node *index, int depth) {
 }
 
 // Whether an access leaves out elements, or jumps about, as `loop` runs.
-static bool misses(Node *const *indices, int rank, const Region *loop) {
+static bool misses(Lowering *l, Node *const *indices, int rank, const Region *loop) {
     const Node *index = loop->params.items[0];
     for (int axis = 0; axis < rank; axis++) {
         Affine form = {0};
-        if (!affine_add(&form, indices[axis], 1, AFFINE_WRAPPING)) return true;
+        if (!affine_in(middle_of(l, loop), &form, indices[axis], 1)) return true;
         int64_t factor = affine_take(&form, index);
         if (factor != 0 && (axis < rank - 1 || factor > 1 || factor < -1)) return true;
         for (int i = 0; i < form.count; i++)
@@ -109,24 +122,35 @@ static bool can_use_lanes(const Region *loop) {
     return nest->op == OP_SCATTER ? nest->compound->is_distinct : nest->compound->order != ORDER_SERIAL;
 }
 
+// How often a loop's body runs for each index of the level in question.
+static double weight_of(const Survey *survey, const Region *loop) {
+    double weight = 1;
+    for (; loop->depth > survey->lanes->level->depth; loop = loop->parent)
+        if (is_loop_region(loop) && !is_unrolled(survey->l, loop)) weight *= ASSUMED_STEPS;
+    return weight;
+}
+
 // `loop` is the innermost one around the access that is not unrolled, or NULL if that is the level in question.
 static void count_access(Survey *survey, Node *const *indices, int rank, const Region *loop, bool is_private) {
+    if (!is_private && misses(survey->l, indices, rank, survey->lanes->level)) survey->lanes->is_contiguous = false;
     if (!loop) return;
-    survey->inner_misses += !can_use_lanes(loop) || misses(indices, rank, loop);
-    if (is_private || !misses(indices, rank, survey->lanes->level)) return;
-    survey->outer_misses++;
+    double cost = MISS_COST * weight_of(survey, loop);
+    if (!can_use_lanes(loop) || misses(survey->l, indices, rank, loop)) survey->inner_cost += cost;
+    if (is_private || !misses(survey->l, indices, rank, survey->lanes->level)) return;
+    survey->outer_cost += cost;
 
     Node *extent = loop->bound;
     if (!extent || !is_outside(extent, survey->lanes->level) || extent->low > SHORT_EXTENT)
         survey->has_long_misses = true;
     else if (!survey->lanes->short_extents.count || LAST(survey->lanes->short_extents) != extent)
         PUSH(survey->lanes->short_extents, extent);
-    survey->has_row_sums |= loop->owner->op == OP_REDUCE;
+    survey->has_row_sums |= op_is_reduce(loop->owner->op);
 }
 
 static const Region *innermost(Survey *survey, const Region *region, const Region *loop) {
     if (!is_loop_region(region) || is_unrolled(survey->l, region)) return loop;
     survey->has_loops = true;
+    if (op_is_reduce(region->owner->op)) survey->inner_cost += weight_of(survey, region);
     return region;
 }
 
@@ -134,6 +158,7 @@ static void note_type(Survey *survey, const Node *node) {
     int size = fb_type_size(node->type);
     if (!is_varying(survey->lanes, node)) return;
     if (fb_is_float(node->type) && (!survey->narrowest || size < survey->narrowest)) survey->narrowest = size;
+    if (node->op == OP_INDEX && size < 4) survey->lanes->is_contiguous = false;
     if (node->op == OP_INDEX && size > survey->widest) survey->widest = size;
 }
 
@@ -168,24 +193,56 @@ static void count_levels(Survey *survey) {
     if (nest->op == OP_SCATTER) count_access(survey, last_region(nest)->results.items + 1, nest->rank, loop, false);
 }
 
-// Short bodies take several vectors at once, which hides latency and, around a loop, uses whole cache lines.
-static int choose_count(const Survey *survey) {
-    int bytes = survey->narrowest ? survey->narrowest : survey->widest;
-    int count = survey->l->target.vector_bytes / (bytes ? bytes : 8), size = size_of(survey->l, survey->lanes->level);
-    bool accumulates = survey->has_loops || survey->lanes->level->owner->op == OP_REDUCE;
-    if (survey->lanes->short_extents.count)
-        count *= size <= SMALL_BODY ? 2 : 1;
-    else if (size <= SMALL_BODY)
-        count *= accumulates ? 4 : 2;
-    else if (size <= MEDIUM_BODY && accumulates)
-        count *= 2;
-    return count < MAX_LANES ? count : MAX_LANES;
+typedef struct {
+    Map lengths;
+    int longest;
+} Chains;
+
+static void follow_chain(Node *node, void *context) {
+    Chains *chains = context;
+    int length = 0;
+    for (int i = 0; i < node->operand_count; i++) {
+        const int *before = map_get(&chains->lengths, node->operands[i]);
+        if (before && *before > length) length = *before;
+    }
+    length += op_is_scalar(node->op) && node->type != FB_I64 && node->op != OP_ADD;
+    map_put(&chains->lengths, node, duplicate(&length, sizeof length));
+    if (length > chains->longest) chains->longest = length;
+}
+
+// As in an elementary function. The processor can overlap such chains only if they are written side by side.
+static bool has_long_chain(const Region *level) {
+    Chains chains = {0};
+    each_node(level, follow_chain, &chains);
+    return chains.longest >= LONG_CHAIN;
+}
+
+// Several vectors at once hide latency and, around a loop, share its overheads. Where rows may be short, a second loop
+// takes what that leaves.
+static void choose_counts(const Survey *survey) {
+    Lanes *lanes = survey->lanes;
+    const Region *level = lanes->level;
+    int bytes = survey->narrowest ? survey->narrowest : survey->widest, size = size_of(survey->l, level), vectors = 1;
+    bool is_row = is_inside_nest(level->owner->region) || (level_number(level) > 0 && !survey->is_collapsed);
+    if (lanes->short_extents.count)
+        vectors = size <= SMALL_BODY ? 2 : 1;
+    else if (survey->has_loops || op_is_reduce(level->owner->op))
+        vectors = size <= (survey->has_loops ? NESTED_BODY : SMALL_BODY) ? 4 : size <= MEDIUM_BODY ? 2 : 1;
+    if (!survey->has_loops && size <= LARGE_BODY && has_long_chain(level))
+        vectors = size <= MEDIUM_BODY && !is_row ? 4 : 2;
+
+    int natural = survey->l->target.vector_bytes / (bytes ? bytes : 8);
+    natural = natural < MAX_LANES ? natural : MAX_LANES;
+    lanes->count = natural * vectors < MAX_LANES ? natural * vectors : MAX_LANES;
+    bool is_whole = is_constant(level->bound) && level->bound->constant.i % lanes->count == 0;
+    if (is_row && !is_whole && !survey->has_loops && lanes->count > natural) lanes->narrow_count = natural;
 }
 
 Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
     const Compound *compound = level->owner->compound;
-    Survey survey = {.l = l, .lanes = NEW(Lanes), .has_changed = true};
+    Survey survey = {.l = l, .lanes = NEW(Lanes), .has_changed = true, .is_collapsed = is_collapsed};
     survey.lanes->level = level;
+    if (!is_collapsed) survey.lanes->middle = middle_of(l, level);
     for (int r = level_number(level); r < (is_collapsed ? compound->region_count : level_number(level) + 1); r++)
         mark(&survey, compound->regions[r]->params.items[0], true);
     while (survey.has_changed) {
@@ -197,12 +254,13 @@ Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
     if (survey.is_impossible) return NULL;
 
     if (is_collapsed) survey.lanes->level = last_region(level->owner);
+    survey.lanes->is_contiguous = true;
     count_levels(&survey);
-    if (survey.outer_misses <= survey.inner_misses)
+    if (survey.outer_cost <= survey.inner_cost)
         survey.lanes->short_extents = (Nodes){0};
     else if (survey.has_long_misses || !survey.has_row_sums || size_of(l, level) > LARGE_BODY)
         return NULL;
-    survey.lanes->count = choose_count(&survey);
+    choose_counts(&survey);
     return survey.lanes;
 }
 

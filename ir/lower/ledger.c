@@ -119,7 +119,7 @@ static Inst *split_twice(Lowering *l, Ledger ledger, Inst *terms, Inst *count, I
         SET(left, OR(GET(left), BITCAST(FB_I64, rest)));
     }
     for (int k = 0; k < 2; k++) {
-        Inst *units = combine_lanes(l, REDUCE_SUM, (Folded){GET(totals[k]), NULL}).total;
+        Inst *units = combine_lanes(l, REDUCE_SUM, (Folded){GET(totals[k]), NULL}, 1).total;
         CALL(integer_routine(l), ledger.limbs, SUB(units, MUL(BITCAST(FB_I64, splitters[k]), count)),
              ADD(exponents[k], origin(ledger.is_wide) - 1));
     }
@@ -133,7 +133,7 @@ static Inst *largest_magnitude(Lowering *l, Inst *terms, Inst *count, int lanes)
         Inst *size = ABS(LOAD_LANES(terms, i.index, lanes));
         SET(largest, SELECT(LT(GET(largest), size), size, GET(largest)));
     }
-    return combine_lanes(l, REDUCE_MAX, (Folded){GET(largest), NULL}).total;
+    return combine_lanes(l, REDUCE_MAX, (Folded){GET(largest), NULL}, 1).total;
 }
 
 static Routine *tile_routine(Lowering *l, Ledger ledger) {

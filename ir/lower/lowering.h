@@ -41,17 +41,30 @@ typedef struct {
 
 enum {
     MAX_LANES = 32,    // other than for a group of the tree order
+    CACHE_LINE = 64,   // bytes
     SHORT_EXTENT = 24, // up to this, a loop spends more on starting and finishing than its own vectors save
 };
+
+// What holds in the middle of a level's range, away from its first and last few indices.
+typedef struct {
+    Map values;            // for a node, the earlier one or the constant that it equals there
+    VECTOR(Affine) limits; // they all hold where none of these is negative
+    Nodes wide;            // and none of these is huge
+} Middle;
 
 // Which values differ from lane to lane when a level is vectorised.
 typedef struct {
     const Region *level;
     Map varying;
     int count;
-    Nodes short_extents; // if there are any, the lanes are used only when all of these turn out short
-    Inst *mask;          // the lanes that are running, or NULL for all; at least one is
-    Inst *escape;        // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
+    int narrow_count;     // of a second loop, for what the first leaves; or 0
+    bool masks_rest;      // that loop also takes the last few, under a mask, and there is no scalar one
+    bool is_contiguous;   // no read skips elements, or is of ones too small to load under a mask
+    const Middle *middle; // the lanes run only there; or NULL
+    Inst *is_streaming;   // whether stores go past the caches just now; or NULL
+    Nodes short_extents;  // if there are any, the lanes are used only when all of these turn out short
+    Inst *mask;           // the lanes that are running, or NULL for all; at least one is
+    Inst *escape; // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
 } Lanes;
 
 typedef struct {
@@ -68,13 +81,14 @@ typedef struct {
         Inst *count, *task_length;
         Insts scratch; // the buffers that it needs
     } launch;          // of the kernel being written
-    Map helpers;
+    Map helpers, middles;
 } Lowering;
 
 static inline Lowered *lowered(const Lowering *l, const Node *node) { return &l->nodes[node->id]; }
 static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->count : 1; }
 static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
 static inline Inst *real(FbType type, double value) { return constant(number_type(type, 1), (Scalar){.f = value}); }
+static inline Inst *truth(bool value) { return constant(number_type(FB_BOOL, 1), (Scalar){.i = value}); }
 static inline Lane uniform(Inst *value) { return (Lane){value, NULL}; }
 
 // scalars.c
@@ -96,7 +110,10 @@ Inst *product_of(Lowering *l, Node *const *lengths, int count);
 Lane offset_of(Lowering *l, const Node *array, Node *const *indices);
 Inst *load_element(Lowering *l, Storage array, Lane offset);
 void store_element(Lowering *l, Storage array, Lane offset, Inst *value);
+void stream_element(Lowering *l, Storage array, Lane offset, Inst *value); // past the caches, if the lanes say so
+Inst *outgrows_caches(Lowering *l, FbType type, Inst *count);
 void copy_elements(Lowering *l, Storage to, Storage from, Inst *count);
+void lower_index(Lowering *l, const Node *node);
 void lower_literal(Lowering *l, const Node *node);
 bool is_table(const Node *node);
 
@@ -148,6 +165,7 @@ void lower_call(Lowering *l, const Node *node);
 // Lowers a region's nodes. `adopted` are outer arrays that it now owns. The caller takes the results that it wants to
 // keep, calling use_up on each, and then ends the region.
 void lower_region(Lowering *l, const Region *region, Nodes adopted);
+void note_loop(Lowering *l, const Node *loop);
 void use_up(Lowering *l, const Node *value);
 void end_region(Lowering *l, const Region *region, Nodes adopted);
 bool is_last_use(const Lowering *l, const Node *array);
@@ -174,11 +192,19 @@ void lower_loop(Lowering *l, const Node *node);
 int size_of(Lowering *l, const Region *region); // with the levels inside it, and as unrolled
 int level_number(const Region *level);
 bool is_unrolled(Lowering *l, const Region *loop);
-bool is_plain_loop(const Node *node); // all of whose code comes from its regions
+int batch_of(Lowering *l, const Region *level); // how many of its steps are worth writing out together
+bool is_plain_loop(const Node *node);           // all of whose code comes from its regions
 bool fits_kernel(const Node *nest);
 bool is_tiny(Lowering *l, const Node *nest);
 int collapsible_from(const Node *nest); // the first of the trailing levels that can be one loop
 Inst *cost_of(Lowering *l, const Region *level);
+
+// middle.c
+
+const Middle *middle_of(Lowering *l, const Region *level); // NULL if nothing is gained there
+Node *value_in(const Middle *middle, const Node *node);    // NULL unless it is another node's; `middle` may be NULL
+bool affine_in(const Middle *middle, Affine *sum, Node *node, int64_t factor);
+void narrow_to_middle(Lowering *l, const Middle *middle, const Region *level, Inst **begin, Inst **end);
 
 // lanes.c
 
@@ -203,6 +229,12 @@ struct Traversal {
     int split; // how many loops a kernel's range runs over
     Inst *extents[FB_MAX_RANK];
     Lanes *lanes[FB_MAX_RANK];
+    bool may_repeat; // a position may come twice, so the last vector of a row can overlap the one before
+    Inst *streams;   // whether the sink's array is too large to stay in the caches; or NULL
+
+    // Inside an outer loop's lanes, the last loop takes this many positions a step while it can, with `in_batch` set.
+    int batch;
+    bool in_batch;
 };
 
 // Only the last loop of a sequence, whose positions must come in order, is vectorised, and all its loops are split.
@@ -251,10 +283,12 @@ void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel);
 // generate.c, reduce.c, and a file for each of the others
 
 void lower_generate(Lowering *l, const Node *node);
+bool lower_sweep(Lowering *l, const Node *generate); // false if it is not of that kind
 void lower_scatter(Lowering *l, const Node *node);
 void lower_reduce(Lowering *l, const Node *node);
 void lower_true_sum(Lowering *l, const Node *node);
 void lower_filter(Lowering *l, const Node *node);
+void lower_reduce_kept(Lowering *l, const Node *node);
 void lower_group(Lowering *l, const Node *node);
 void lower_scan(Lowering *l, const Node *node);
 void lower_sort(Lowering *l, const Node *node);
@@ -267,17 +301,30 @@ typedef struct {
     Reduction reduction;
     FbType type;
     int lanes; // of separate reductions
-    Inst *tile, *filled, *stack, *tiles;
-    Inst *rest, *rest_count; // for what is left over after whole groups
+    int parts; // of those, which take their elements at the same times
+    Inst *stack, *depth, *count;
+    Inst *tile, *filled; // if it is tiled
 } Tree;
 
-int tree_group(const Lowering *l, FbType type);
-Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, bool takes_groups);
+int tree_group(const Lowering *l, FbType type); // the most elements to add at once
 
-// One element of each reduction; or, for a single reduction, consecutive elements in the lanes of a vector. With
-// `takes_groups`, these are tree_group() elements at a time and then fewer than that, singly.
-void tree_add(Lowering *l, const Tree *tree, Inst *elements);
-Inst *tree_end(Lowering *l, const Tree *tree);
+// Only reductions of one lane can be tiled.
+Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, int parts, bool is_tiled);
+
+// For each part: one element of each reduction or, for a single reduction, consecutive elements in the lanes of a
+// vector. Unless the tree is tiled, their number must divide the number that came before.
+void tree_add_each(Lowering *l, const Tree *tree, Inst *const *elements);
+void tree_add_subtrees(Lowering *l, const Tree *tree, Inst *const *totals, Inst *size); // likewise, if not tiled
+Inst **tree_end_each(Lowering *l, const Tree *tree);
+
+static inline void tree_add(Lowering *l, const Tree *tree, Inst *elements) { tree_add_each(l, tree, &elements); }
+static inline Inst *tree_end(Lowering *l, const Tree *tree) { return *tree_end_each(l, tree); }
+
+// The total of a vector's lanes, of the first `count` of them, and of the start of a tile that has room for whole
+// groups.
+Inst *tree_of_vector(Lowering *l, Reduction reduction, Inst *vector);
+Inst *tree_of_first(Lowering *l, Reduction reduction, Inst *vector, Inst *count);
+Inst *tree_of_tile(Lowering *l, Reduction reduction, Inst *tile, Inst *count);
 
 // One reduction whose elements are cut into equal, consecutive streams, one for each of the tree's lanes. Each run is
 // the next few vectors of a stream.
@@ -288,8 +335,8 @@ Inst *tree_end_streams(Lowering *l, const Tree *tree);
 // The reduction of `count` stored elements.
 Inst *tree_of_elements(Lowering *l, Reduction reduction, Inst *elements, Inst *count);
 
-// Sums `count` stored rows of `width` floats, in place, leaving the total in the first.
-void tree_sum_rows(Lowering *l, Inst *rows, Inst *count, Inst *width);
+// Reduces `count` stored rows of `width` elements, in place, leaving the total in the first.
+void tree_of_rows(Lowering *l, Reduction reduction, Inst *rows, Inst *count, Inst *width);
 
 // fold.c
 
@@ -314,7 +361,22 @@ Inst *fold_element(Lowering *l, const Node *reduce, Inst *element); // as fold_t
 Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position);
 void fold_add(Lowering *l, const Fold *fold, Folded next); // `next` comes after all that is in the fold
 Folded fold_end(Lowering *l, const Fold *fold);
+
+// Elements at hand, which are joined in pairs as they come. A zeroed one is empty.
+typedef struct {
+    Folded subtrees[16];
+    int depth, count;
+} Pairing;
+
+void pairing_add(Lowering *l, Reduction reduction, Pairing *pairing, Folded next);
+void pairing_chain(Lowering *l, Reduction reduction, Pairing *pairing, Folded next); // from left to right instead
+Folded pairing_end(Lowering *l, Reduction reduction, Pairing *pairing);              // leaves it empty
+
 Folded combine(Lowering *l, Reduction reduction, Folded a, Folded b);
-Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector);
+Folded combine_lanes(Lowering *l, Reduction reduction, Folded vector, int lanes); // down to that many
+
+// Sums run from -0.0, which changes nothing; one that is still zero at the end is +0.0.
+Inst *finished(Lowering *l, Reduction reduction, Inst *total);
+Inst *padding(Reduction reduction, FbType type); // so for a sum, this can be the cheaper +0.0
 
 #endif

@@ -136,7 +136,7 @@ void lower_matmul(Lowering *l, const Node *node) {
              scratch.pointer);
     }
     end_task(l, task);
-    if (!is_known(parts)) tree_sum_rows(l, result.pointer, parts, size);
+    if (!is_known(parts)) tree_of_rows(l, REDUCE_SUM, result.pointer, parts, size);
 
     lowered(l, node)->storage = result;
     if (node->rank > 0) return;

@@ -68,7 +68,7 @@ Routine *matrix_vector_routine(Lowering *l, FbType type) {
         Inst *streams[MAX_STREAM_COUNT] = {NULL};
         for (int i = 0; i < count; i++)
             streams[i] = AT(x.a, MUL(LEAST(ADD(row.index, i), SUB(x.block_rows, 1)), x.inner));
-        Tree tree = tree_begin(l, REDUCE_SUM, type, count, false);
+        Tree tree = tree_begin(l, REDUCE_SUM, type, count, 1, false);
         Inst *is_one_run = LE(x.steps, PRODUCT_RUN);
         FOR_STEP (first, 0, MOST(x.steps, 1), PRODUCT_RUN) {
             Inst *runs =
@@ -93,7 +93,7 @@ Routine *dot_routine(Lowering *l, FbType type) {
     FOR (i, MUL(whole, PRODUCT_RUN), x.steps) multiply_add(l, rest, LOAD(x.a, i.index), LOAD(x.b, i.index));
 
     WHEN (NE(whole, 0)) {
-        Tree tree = tree_begin(l, REDUCE_SUM, type, 1, false);
+        Tree tree = tree_begin(l, REDUCE_SUM, type, 1, 1, false);
         Inst *totals = VARIABLE(constant(number_type(type, count), (Scalar){0}), "totals");
         FOR_STEP (run, 0, ADD(whole, 1), count) {
             Inst *lefts[MAX_STREAM_COUNT] = {NULL}, *rights[MAX_STREAM_COUNT] = {NULL};

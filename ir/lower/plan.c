@@ -5,6 +5,8 @@
 enum {
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_SIZE = 320, // nodes
+    MAX_BATCH = 8,
+    MAX_BATCH_SIZE = 96,
     MAX_SIZE = 1 << 20,
     TINY_WORK = 256,     // less than a launch costs
     ASSUMED_EXTENT = 32, // of a loop whose length the host does not know
@@ -44,10 +46,10 @@ int size_of(Lowering *l, const Region *region) {
 
 bool is_plain_loop(const Node *node) {
     if (node->op == OP_REDUCE) return !rounds_once(node->compound->reduction);
-    return op_has_regions(node->op) && node->op != OP_FILTER && node->op != OP_GROUP;
+    return op_has_regions(node->op) && node->op != OP_FILTER && node->op != OP_GROUP && node->op != OP_REDUCE_KEPT;
 }
 
-static void note_loop(Node *node, void *context) {
+static void find_long_loop(Node *node, void *context) {
     *(bool *)context |= op_is_loop(node->op) && !is_plain_loop(node);
     for (int r = 0; op_is_loop(node->op) && r < node->compound->region_count; r++) {
         const Node *bound = node->compound->regions[r]->bound;
@@ -61,9 +63,17 @@ bool is_unrolled(Lowering *l, const Region *loop) {
     bool has_long_loops = false;
     for (const Region *level = loop; level && !has_long_loops; level = next_level(level)) {
         if (!is_constant(level->bound) || level->bound->constant.u > MAX_UNROLLED_EXTENT) return false;
-        each_node(level, note_loop, &has_long_loops);
+        each_node(level, find_long_loop, &has_long_loops);
     }
     return !has_long_loops && size_of(l, loop) * loop->bound->constant.i <= MAX_UNROLLED_SIZE;
+}
+
+int batch_of(Lowering *l, const Region *level) {
+    bool has_long_loops = false;
+    each_node(level, find_long_loop, &has_long_loops);
+    int batch = has_long_loops ? 1 : MAX_BATCH;
+    while (batch > 1 && batch * size_of(l, level) > MAX_BATCH_SIZE) batch /= 2;
+    return batch;
 }
 
 typedef struct {

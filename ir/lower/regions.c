@@ -90,14 +90,8 @@ static void lower_store(Lowering *l, const Node *node) {
     lowered(l, node)->storage = storage;
 }
 
-static void lower_index(Lowering *l, const Node *node) {
-    const Node *array = node->operands[0];
-    Inst *element = load_element(l, lowered(l, array)->storage, offset_of(l, array, node->operands + 1));
-    lowered(l, node)->lane = uniform(element);
-}
-
 // A loop may be lowered several times, in lanes and then for the rest, and has one note for all of them.
-static void note_loop(Lowering *l, const Node *loop) {
+void note_loop(Lowering *l, const Node *loop) {
     LoopNote **note = &lowered(l, loop)->note;
     if (!*note) {
         LoopFate fate =
@@ -125,6 +119,8 @@ static void lower_node(Lowering *l, const Node *node) {
     case OP_STORE: lower_store(l, node); break;
     case OP_GENERATE: lower_generate(l, node); break;
     case OP_REDUCE: (rounds_once(node->compound->reduction) ? lower_true_sum : lower_reduce)(l, node); break;
+    case OP_REDUCE_EACH: lower_reduce(l, node); break;
+    case OP_REDUCE_KEPT: lower_reduce_kept(l, node); break;
     case OP_FILTER: lower_filter(l, node); break;
     case OP_GROUP: lower_group(l, node); break;
     case OP_SCAN: lower_scan(l, node); break;

@@ -55,6 +55,10 @@ static bool fits_in(const Node *node, int64_t low, int64_t high) { return node->
 static Inst *lower_narrowed(Lowering *l, const Node *node, Inst *const *x) {
     Writer *writer = l->writer;
     Node *const *operands = node->operands;
+    Node *index = NULL, *length = NULL;
+    if (is_range_test(node, &index, &length) && length->low >= 0 && !is_known(x[0]) && !is_known(x[1]))
+        return write_binary(writer, OP_LT, write_convert(writer, OP_CONVERT, FB_U64, inst_of(l, index)),
+                            write_convert(writer, OP_CONVERT, FB_U64, inst_of(l, length)));
     if (operands[0]->type != FB_I64) return NULL;
     if (node->op == OP_CONVERT && fb_is_float(node->type) && fits_in(operands[0], INT32_MIN, INT32_MAX))
         return write_convert(writer, OP_CONVERT, node->type, write_convert(writer, OP_CONVERT, FB_I32, x[0]));
@@ -70,6 +74,11 @@ static Inst *lower_narrowed(Lowering *l, const Node *node, Inst *const *x) {
 
 void lower_scalar(Lowering *l, const Node *node) {
     REQUIRE(op_is_scalar(node->op));
+    const Node *same = l->lanes ? value_in(l->lanes->middle, node) : NULL;
+    if (same) {
+        lowered(l, node)->lane = lane_of(l, same);
+        return;
+    }
     Lane result;
     if (!lower_linear(l, node, &result)) {
         Inst *operands[3] = {NULL};

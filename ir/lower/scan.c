@@ -15,6 +15,7 @@ typedef struct {
     FbType type;
     int lanes;          // of separate scans, side by side
     int width, vectors; // of a block
+    bool is_output;     // so its NaNs must be the one quiet NaN
 } Scan;
 
 static Inst *join(Lowering *l, const Scan *scan, Inst *left, Inst *right) {
@@ -72,8 +73,21 @@ static void join_subtrees(Lowering *l, const Scan *scan, Inst **block, Inst *sta
 }
 
 static const char *routine_name(const Scan *scan, const char *stem) {
-    return format("%s_%s_%s_%sx%d", stem, order_name(scan->order), reduction_name(scan->reduction),
-                  fb_type_name(scan->type), scan->lanes);
+    return format("%s%s_%s_%s_%sx%d", stem, scan->is_output ? "_out" : "", order_name(scan->order),
+                  reduction_name(scan->reduction), fb_type_name(scan->type), scan->lanes);
+}
+
+// A total of the block is NaN if any of it is, and is much cheaper to test.
+static void store_block(Lowering *l, const Scan *scan, Inst *to, Inst **block, Inst *streams) {
+    for (int i = 0; i < scan->vectors; i++)
+        write_streamed(l->writer, streams, to, integer((int64_t)i * scan->width), block[i]);
+    if (!scan->is_output || !fb_is_float(scan->type)) return;
+    Pairing all = {0};
+    for (int i = 0; i < scan->vectors; i++) pairing_add(l, REDUCE_SUM, &all, (Folded){block[i], NULL});
+    Inst *total = pairing_end(l, REDUCE_SUM, &all).total;
+    RARELY (write_any(l->writer, NE(total, total)))
+        FOR_STEP (i, 0, scan->vectors * scan->width, scan->width)
+            STORE(to, i.index, canonical(l, LOAD_LANES(to, i.index, scan->width)));
 }
 
 static Routine *blocks_routine(Lowering *l, const Scan *scan) {
@@ -82,10 +96,10 @@ static Routine *blocks_routine(Lowering *l, const Scan *scan) {
     if (helper.routine) return helper.routine;
     Inst *from = POINTER_PARAMETER(scan->type, "from"), *to = POINTER_PARAMETER(scan->type, "to");
     Inst *blocks = NUMBER_PARAMETER("blocks"), *stack = POINTER_PARAMETER(scan->type, "stack");
-    Inst *depth = VARIABLE(NUMBER_PARAMETER("depth"), "depth");
+    Inst *depth = VARIABLE(NUMBER_PARAMETER("depth"), "depth"), *streams = FLAG_PARAMETER("streams");
     FOR (number, 0, blocks) {
         Inst *block[MAX_VECTORS] = {NULL}, *first = MUL(number.index, scan->vectors * scan->width);
-        for (int i = 0; i < scan->vectors; i++) block[i] = LOAD_LANES(from, ADD(first, i * scan->width), scan->width);
+        for (int i = 0; i < scan->vectors; i++) block[i] = LOAD_LANES(AT(from, first), i * scan->width, scan->width);
         scan_in_registers(l, scan, block);
         if (scan->order == ORDER_TREE) {
             join_subtrees(l, scan, block, stack, depth, number.index);
@@ -94,7 +108,7 @@ static Routine *blocks_routine(Lowering *l, const Scan *scan) {
             for (int i = 0; i < scan->vectors; i++) block[i] = join(l, scan, before, block[i]);
             STORE(stack, 0, last_of(l, scan, block[scan->vectors - 1]));
         }
-        for (int i = 0; i < scan->vectors; i++) STORE(to, ADD(first, i * scan->width), block[i]);
+        store_block(l, scan, AT(to, first), block, streams);
     }
     write_return(l->writer, GET(depth));
     return end_helper(l, &helper);
@@ -123,11 +137,12 @@ static Routine *task_routine(Lowering *l, const Scan *scan) {
     Inst *from = POINTER_PARAMETER(scan->type, "from"), *to = POINTER_PARAMETER(scan->type, "to");
     Inst *count = MUL(NUMBER_PARAMETER("count"), scan->lanes);
     Inst *totals = POINTER_PARAMETER(scan->type, "totals"), *task = NUMBER_PARAMETER("task");
+    Inst *streams = FLAG_PARAMETER("streams");
     if (scan->order == ORDER_SERIAL) {
         Inst *total = VARIABLE(start_of(scan), "total");
         FOR_STEP (i, 0, count, scan->lanes) {
             SET(total, join(l, scan, GET(total), LOAD_LANES(from, i.index, scan->lanes)));
-            STORE(to, i.index, GET(total));
+            STORE(to, i.index, scan->is_output ? canonical(l, GET(total)) : GET(total));
         }
         return end_helper(l, &helper);
     }
@@ -137,12 +152,12 @@ static Routine *task_routine(Lowering *l, const Scan *scan) {
 
     int length = scan->vectors * scan->width;
     Inst *blocks = QUOT(count, length), *done = MUL(blocks, length), *rest = SUB(count, done);
-    SET(depth, CALL(blocks_routine(l, scan), from, to, blocks, stack, GET(depth)));
+    SET(depth, CALL(blocks_routine(l, scan), from, to, blocks, stack, GET(depth), streams));
     WHEN (NE(rest, 0)) {
         Inst *padded = write_local(l->writer, scan->type, length, "padded");
         STORE(padded, 0, identity(scan, length));
         COPY(padded, AT(from, done), rest);
-        CALL(blocks_routine(l, scan), padded, padded, integer(1), stack, GET(depth));
+        CALL(blocks_routine(l, scan), padded, padded, integer(1), stack, GET(depth), truth(false));
         COPY(AT(to, done), padded, rest);
     }
     return end_helper(l, &helper);
@@ -169,18 +184,20 @@ void lower_scan(Lowering *l, const Node *node) {
                  node->type,
                  lane_count(l),
                  natural_lanes(l, node->type),
-                 MAX_VECTORS};
+                 MAX_VECTORS,
+                 lowered(l, node)->is_output};
     if (scan.lanes > 1)
         scan = (Scan){scan.reduction, scan.order == ORDER_TREE ? ORDER_TREE : ORDER_SERIAL,
                       scan.type,      scan.lanes,
-                      scan.lanes,     LANE_VECTORS};
+                      scan.lanes,     LANE_VECTORS,
+                      false};
     if (scan.lanes == 1 && scan.order != ORDER_SERIAL) lowered(l, node)->note->lanes = scan.width;
 
     // In lanes the scan ignores the mask, so it must have a place of its own.
     const Node *source = node->operands[1];
     Storage from = lowered(l, source)->storage;
     Storage to = !l->lanes && from.is_unique && is_last_use(l, source) ? take(l, source) : new_storage(l, node);
-    to.is_canonical = false;
+    to.is_canonical = scan.is_output;
     lowered(l, node)->storage = to;
     Inst *count = inst_of(l, node->operands[0]);
     if (from.lanes != to.lanes) {
@@ -196,9 +213,11 @@ void lower_scan(Lowering *l, const Node *node) {
         totals = new_temporary(l, scan.type, tasks, node);
         find_totals(l, node, &scan, from.pointer, length, totals.pointer, tasks);
     }
+    // Tasks of so long a scan start at multiples of a block.
+    Inst *streams = is_parallel && from.pointer != to.pointer ? outgrows_caches(l, scan.type, count) : truth(false);
     Task task = begin_task(l, node, count, length);
     CALL(task_routine(l, &scan), AT(from.pointer, task.begin), AT(to.pointer, task.begin), SUB(task.end, task.begin),
-         totals.pointer, task.number);
+         totals.pointer, task.number, streams);
     end_task(l, task);
     release_temporary(l, totals);
 }

@@ -47,6 +47,7 @@ static inline Inst *same_inst(Inst *inst) { return inst; }
 #define CALL(helper, ...) write_call(l->writer, helper, (Inst *[]){__VA_ARGS__})
 
 #define NUMBER_PARAMETER(label) write_parameter(l->writer, number_type(FB_I64, 1), label)
+#define FLAG_PARAMETER(label) write_parameter(l->writer, number_type(FB_BOOL, 1), label)
 #define POINTER_PARAMETER(element, label) write_parameter(l->writer, pointer_type(element), label)
 
 // `name` is a Counter. FOR_STEP visits every multiple of `step` after `begin` that is below `end`.

@@ -3,7 +3,7 @@
 // launch.
 #include "ir/lower/lowering.h"
 
-enum { MAX_LOCAL_BYTES = 8192, CACHE_LINE = 64 };
+enum { MAX_LOCAL_BYTES = 8192 };
 
 // Beyond this, a copy for each lane is far out of the caches, and the scalar loop does better.
 enum { MAX_LANE_SCRATCH_BYTES = 16 << 20 };

@@ -1,8 +1,8 @@
 // Walks a nest's index space, or a range of it, in row-major order, and hands each element to a sink.
 //
-// A vectorised loop is followed by a scalar one that does the rest. That also serves failures: lanes that meet one
-// leave their loop, and the scalar loop meets it again, at its lowest index.
-#include "ir/lower/lowering.h"
+// A vectorised loop goes with a scalar one that does the rest. That also serves failures: lanes that meet one leave
+// their loop, and the scalar loop meets it again, at its lowest index.
+#include "ir/lower/shorthand.h"
 
 enum { LIGHT_PREFIX = 24, MIN_SEQUENCE_LANES_COST = 12 };
 
@@ -19,7 +19,7 @@ static bool is_collapsed(const Traversal *traversal, int loop) {
 
 Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *sink, void *state) {
     const Compound *compound = nest->compound;
-    Traversal traversal = {.nest = nest, .sink = sink, .state = state};
+    Traversal traversal = {.nest = nest, .sink = sink, .state = state, .may_repeat = !is_sequence};
     bool is_all_unrolled = is_unrolled(l, compound->regions[0]);
     traversal.depth = is_all_unrolled ? compound->region_count : collapsible_from(nest) + 1;
     bool may_use_lanes = !l->lanes && !is_all_unrolled && (!l->is_host || fits_kernel(nest));
@@ -86,19 +86,109 @@ static void run_rows(Lowering *l, const Traversal *traversal, int loop, Range ra
     write_counted(writer, rows);
 }
 
-static Inst *end_of_lanes(Lowering *l, const Lanes *lanes, Range range) {
-    Inst *end = range.end;
-    for (int i = 0; i < lanes->short_extents.count; i++) {
-        Inst *is_short =
-            write_binary(l->writer, OP_LE, inst_of(l, lanes->short_extents.items[i]), integer(SHORT_EXTENT));
-        end = write_select(l->writer, is_short, end, range.begin);
+// One loop being written.
+typedef struct {
+    const Traversal *traversal;
+    int number;
+    Lane outer;
+    Inst *index; // a variable
+} Walk;
+
+static const Range EVERYTHING = {NULL, NULL};
+
+static void run_vectors(Lowering *l, const Walk *walk, Lanes *lanes, Inst *end, Inst *escape) {
+    Counter vectors = write_counting_on(l->writer, walk->index, end, lanes->count);
+    lanes->escape = escape ? escape : vectors.loop;
+    l->lanes = lanes;
+    run_body(l, walk->traversal, walk->number, (Lane){vectors.index, integer(1)}, EVERYTHING, walk->outer);
+    l->lanes = NULL;
+    write_counted(l->writer, vectors);
+}
+
+// The last vector is moved back to end with the range. Stores that go past the caches must be aligned, so for those
+// the second is moved back too.
+static void run_overlapping(Lowering *l, const Walk *walk, Lanes *lanes, Inst *begin, Inst *end) {
+    const Traversal *traversal = walk->traversal;
+    Inst *streams = walk->number == traversal->depth - 1 && !lanes->narrow_count ? traversal->streams : NULL;
+    Inst *last = SUB(end, lanes->count), *row = MUL(walk->outer.value, traversal->extents[walk->number]);
+    WHEN (LE(begin, last)) {
+        Inst *stop = VARIABLE(streams ? SELECT(streams, ADD(begin, lanes->count), end) : end, "stop");
+        LOOP (stretches) {
+            if (streams) lanes->is_streaming = AND(streams, EQ(AND(ADD(row, GET(walk->index)), lanes->count - 1), 0));
+            run_vectors(l, walk, lanes, GET(stop), stretches);
+            Inst *next = GET(walk->index);
+            BREAK_IF(LE(end, next), stretches);
+            if (streams) next = SUB(next, SELECT(streams, AND(ADD(row, next), lanes->count - 1), 0));
+            SET(walk->index, LEAST(next, last));
+            SET(stop, end);
+        }
     }
-    return end;
+}
+
+static void run_masked(Lowering *l, const Walk *walk, Lanes *lanes, Inst *end) {
+    FbType type = lanes->count > natural_lanes(l, FB_I64) && walk->traversal->nest->type == FB_F32 ? FB_I32 : FB_I64;
+    FOR_STEP (i, GET(walk->index), end, lanes->count) {
+        lanes->mask = LT(CONVERT(type, write_iota(l->writer, lanes->count)), CONVERT(type, SUB(end, i.index)));
+        lanes->escape = i.loop;
+        l->lanes = lanes;
+        run_body(l, walk->traversal, walk->number, (Lane){i.index, integer(1)}, EVERYTHING, walk->outer);
+        l->lanes = NULL;
+        lanes->mask = NULL;
+    }
+}
+
+static void run_lanes(Lowering *l, const Walk *walk, Lanes *lanes, Inst *end) {
+    int count = lowered(l, walk->traversal->nest)->note->lanes = lanes->count;
+    Inst *extent = walk->traversal->extents[walk->number], *begin = GET(walk->index);
+    if (lanes->narrow_count || lanes->masks_rest) {
+        if (!is_known(extent) || extent->constant.i >= count) run_vectors(l, walk, lanes, end, NULL);
+        if (lanes->narrow_count) lanes->count = lanes->narrow_count;
+    }
+    if (walk->traversal->may_repeat)
+        run_overlapping(l, walk, lanes, begin, end);
+    else if (!lanes->masks_rest)
+        run_vectors(l, walk, lanes, end, NULL);
+    else if (!is_known(extent) || extent->constant.i % count != 0)
+        run_masked(l, walk, lanes, end);
+    lanes->count = count;
+}
+
+static void run_singly(Lowering *l, const Walk *walk, Inst *end) {
+    Counter rest = write_counting_on(l->writer, walk->index, end, 1);
+    run_body(l, walk->traversal, walk->number, uniform(rest.index), EVERYTHING, walk->outer);
+    write_counted(l->writer, rest);
+}
+
+static void run_batches(Lowering *l, const Walk *walk, Inst *end) {
+    Traversal batched = *walk->traversal;
+    batched.in_batch = true;
+    Counter batches = write_counting_on(l->writer, walk->index, end, batched.batch);
+    for (int i = 0; i < batched.batch; i++)
+        run_body(l, &batched, walk->number, uniform(ADD(batches.index, i)), EVERYTHING, walk->outer);
+    write_counted(l->writer, batches);
+}
+
+// The scalar loop is written once, even where it runs both before and after the lanes.
+static void run_with_lanes(Lowering *l, const Walk *walk, Lanes *lanes, Range range) {
+    Range middle = range;
+    for (int i = 0; i < lanes->short_extents.count; i++)
+        middle.end = SELECT(LE(inst_of(l, lanes->short_extents.items[i]), SHORT_EXTENT), middle.end, range.begin);
+    if (lanes->middle) narrow_to_middle(l, lanes->middle, lanes->level, &middle.begin, &middle.end);
+    if (middle.begin == range.begin) {
+        run_lanes(l, walk, lanes, middle.end);
+        if (!lanes->masks_rest) run_singly(l, walk, range.end);
+        return;
+    }
+    Inst *stop = VARIABLE(LEAST(middle.begin, range.end), "stop");
+    LOOP (ends) {
+        run_singly(l, walk, GET(stop));
+        BREAK_IF(EQ(GET(stop), range.end), ends);
+        run_lanes(l, walk, lanes, middle.end);
+        SET(stop, range.end);
+    }
 }
 
 static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range range, Lane outer) {
-    Writer *writer = l->writer;
-    const Range everything = {NULL, NULL};
     if (range.begin && loop < traversal->split - 1) {
         run_rows(l, traversal, loop, range, outer);
         return;
@@ -106,27 +196,22 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
     const Region *level = traversal->nest->compound->regions[loop];
     if (!range.begin && !l->is_host && !is_collapsed(traversal, loop) && is_unrolled(l, level)) {
         for (int64_t i = 0; i < level->bound->constant.i; i++)
-            run_body(l, traversal, loop, uniform(integer(i)), everything, outer);
+            run_body(l, traversal, loop, uniform(integer(i)), EVERYTHING, outer);
         return;
     }
 
-    if (!range.begin) range = (Range){integer(0), traversal->extents[loop]};
-    Inst *index =
-        write_assigned(writer, range.begin, level->params.items[0]->label ? level->params.items[0]->label : "i");
-    Lanes *lanes = l->lanes || l->is_host ? NULL : traversal->lanes[loop];
     Inst *extent = traversal->extents[loop];
-    if (lanes && !(is_known(extent) && extent->constant.i < lanes->count)) {
-        Counter blocks = write_counting_on(writer, index, end_of_lanes(l, lanes, range), lanes->count);
-        lanes->escape = blocks.loop;
-        lowered(l, traversal->nest)->note->lanes = lanes->count;
-        l->lanes = lanes;
-        run_body(l, traversal, loop, (Lane){blocks.index, integer(1)}, everything, outer);
-        l->lanes = NULL;
-        write_counted(writer, blocks);
+    if (!range.begin) range = (Range){integer(0), extent};
+    const char *label = level->params.items[0]->label;
+    Walk walk = {traversal, loop, outer, VARIABLE(range.begin, label ? label : "i")};
+    Lanes *lanes = l->lanes || l->is_host ? NULL : traversal->lanes[loop];
+    if (lanes &&
+        !(is_known(extent) && extent->constant.i < (lanes->narrow_count ? lanes->narrow_count : lanes->count))) {
+        run_with_lanes(l, &walk, lanes, range);
+        return;
     }
-    Counter rest = write_counting_on(writer, index, range.end, 1);
-    run_body(l, traversal, loop, uniform(rest.index), everything, outer);
-    write_counted(writer, rest);
+    if (traversal->batch > 1) run_batches(l, &walk, range.end);
+    run_singly(l, &walk, range.end);
 }
 
 void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end) {
@@ -137,7 +222,7 @@ void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int co
     Lanes lanes = *traversal->lanes[0];
     lanes.count = count;
     l->lanes = &lanes;
-    run_body(l, traversal, 0, (Lane){first, integer(1)}, (Range){NULL, NULL}, uniform(integer(0)));
+    run_body(l, traversal, 0, (Lane){first, integer(1)}, EVERYTHING, uniform(integer(0)));
     l->lanes = NULL;
 }
 

@@ -29,16 +29,19 @@ static const Element *find_element(const Elements *known, const Element *wanted,
     return NULL;
 }
 
-static void compute_element(Rewriter *rewriter, const Node *read, Element *element) {
+// The copies of the `latest` element's outer levels still stand, and serve another element of its row.
+static void compute_element(Rewriter *rewriter, const Node *read, Element *element, const Element *latest) {
     Builder *builder = rewriter->builder;
     const Node *generate = generate_read_by(read);
     const Compound *compound = generate->compound;
     Region *places[FB_MAX_RANK];
     place_levels(read, places);
+    bool is_shared = latest && latest->region == element->region;
     for (int level = 0; level < compound->region_count; level++) {
+        is_shared = is_shared && latest->indices[level] == element->indices[level];
+        if (is_shared) continue;
         Region *inside = step_out(builder, map_get(&rewriter->regions, places[level]));
-        rewriter->copies[compound->regions[level]->params.items[0]->id] = element->indices[level];
-        copy_nodes(rewriter, compound->regions[level]);
+        copy_level(rewriter, compound->regions[level], element->indices[level]);
         come_back(builder, inside);
     }
     Nodes yielded = last_region(generate)->results;
@@ -63,7 +66,7 @@ static bool fuse_node(Rewriter *rewriter, Node *node) {
     for (int level = 0; level < levels; level++) wanted.indices[level] = copy_of(rewriter, node->operands[1 + level]);
     const Element *element = find_element(known, &wanted, levels);
     if (!element) {
-        compute_element(rewriter, node, &wanted);
+        compute_element(rewriter, node, &wanted, known->count ? &LAST(*known) : NULL);
         PUSH(*known, wanted);
         element = &wanted;
     }
@@ -90,31 +93,43 @@ static bool flatten_read(Rewriter *rewriter, Node *node) {
     return true;
 }
 
-// The last copies also clear away what the first left unread.
-Graph *fuse(const Graph *graph) {
-    Rewriter *rewriter = rewriter_new(graph);
-    graph = rewrite(rewriter, fuse_node, &(Fusion){.storing = choose_storing(graph, rewriter->live)});
-    graph = rewrite(rewriter_new(graph), flatten_read, NULL);
-    return rewrite(rewriter_new(graph), flatten_read, NULL);
-}
-
 typedef struct {
     const bool *live;
     const Storing *storing;
-    LoopNotes notes;
+    LoopNotes *notes;
 } Noter;
 
 static void note_generate(Node *node, void *context) {
     Noter *noter = context;
     if (node->op != OP_GENERATE || !noter->live[node->id]) return;
     const char *why_stored = noter->storing[node->id].why_stored;
-    PUSH(noter->notes, loop_note_new(node, why_stored ? LOOP_KERNEL : LOOP_FUSED));
-    LAST(noter->notes)->why_stored = why_stored;
+    PUSH(*noter->notes, loop_note_new(node, why_stored ? LOOP_KERNEL : LOOP_FUSED));
+    LAST(*noter->notes)->why_stored = why_stored;
 }
 
-LoopNotes fusion_notes(const Graph *graph) {
-    Noter noter = {.live = find_live(graph)};
-    noter.storing = choose_storing(graph, noter.live);
-    each_node(graph->top, note_generate, &noter);
-    return noter.notes;
+static bool copy_plainly(Rewriter *rewriter, Node *node) {
+    (void)rewriter;
+    (void)node;
+    return false;
+}
+
+// The second copy clears away what the first left unread.
+static Graph *fuse_once(const Graph *graph, LoopNotes *notes) {
+    Rewriter *rewriter = rewriter_new(graph);
+    const Storing *storing = choose_storing(graph, rewriter->live);
+    if (notes) each_node(graph->top, note_generate, &(Noter){rewriter->live, storing, notes});
+    return rewrite(rewriter_new(rewrite(rewriter, fuse_node, &(Fusion){.storing = storing})), copy_plainly, NULL);
+}
+
+static void note_stored(Node *node, void *is_found) { *(bool *)is_found |= node->op == OP_GENERATE; }
+
+// The first round shows who really reads each array that is left, and the rearrangements then open the way for more.
+Graph *fuse(const Graph *graph, LoopNotes *notes) {
+    Graph *fused = fuse_once(graph, notes);
+    Graph *arranged = join_siblings(unroll_short_axes(rebuild_boxes(fuse_filters(fused))));
+    bool has_more = arranged != fused;
+    each_node(arranged->top, note_stored, &has_more);
+    if (has_more) fused = fuse_once(arranged, notes);
+    fused = pack_rows(split_sweeps(fused));
+    return rewrite(rewriter_new(rewrite(rewriter_new(fused), flatten_read, NULL)), copy_plainly, NULL);
 }

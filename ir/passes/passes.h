@@ -10,10 +10,8 @@ Graph *simplify(const Graph *graph);
 // Moves invariant work, and index checks on affine indices, out of loops.
 Graph *hoist(const Graph *graph);
 
-// Computes each array where it is read, unless it is better stored.
-Graph *fuse(const Graph *graph);
-
-// What fuse() would do with each generate: fuse it, or store it for a reason. It knows nothing of lowering.
-LoopNotes fusion_notes(const Graph *graph);
+// Computes each array where it is read, unless it is better stored, and arranges the loops that are left. Unless it is
+// NULL, `notes` gets what became of each generate: it was fused, or stored for a reason.
+Graph *fuse(const Graph *graph, LoopNotes *notes);
 
 #endif

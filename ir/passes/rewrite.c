@@ -213,3 +213,32 @@ Graph *rewrite(Rewriter *rewriter, RewriteHook *hook, void *pass) {
     graph->top->results = copies_of(rewriter, top->results.items, top->results.count);
     return graph;
 }
+
+void copy_level(Rewriter *rewriter, const Region *level, Node *index) {
+    rewriter->copies[level->params.items[0]->id] = index;
+    copy_nodes(rewriter, level);
+}
+
+Node *finish_with_results(Rewriter *rewriter, const Nest *nest, Op op, Nodes yielded, const Compound *traits) {
+    Node *node = nest_finish(rewriter->builder, nest, op, yielded, (Nodes){0}, traits), *shape[FB_MAX_RANK];
+    for (int level = 0; level < nest->depth; level++) shape[level] = unchecked(node->operands[level]);
+    for (int i = 0; i < yielded.count; i++)
+        build_result(rewriter->builder, node, yielded.items[i]->type, op == OP_GENERATE ? nest->depth : 0, shape);
+    return node;
+}
+
+typedef struct {
+    bool (*wants)(const Node *node);
+    bool is_found;
+} Search;
+
+static void ask(Node *node, void *context) {
+    Search *search = context;
+    search->is_found = search->is_found || search->wants(node);
+}
+
+Graph *rewrite_if(Graph *graph, bool (*wants)(const Node *node), RewriteHook *hook, void *pass) {
+    Search search = {wants, false};
+    each_node(graph->top, ask, &search);
+    return search.is_found ? rewrite(rewriter_new(graph), hook, pass) : graph;
+}

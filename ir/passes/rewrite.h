@@ -35,6 +35,15 @@ void set_copy(Rewriter *rewriter, const Node *node, Node *copy);
 void copy_node(Rewriter *rewriter, Node *node);
 void copy_nodes(Rewriter *rewriter, const Region *region);
 
+// Copies the nodes of a nest's level, as they are at `index`.
+void copy_level(Rewriter *rewriter, const Region *level, Node *index);
+
+// Finishes a generate or a reduce_each, with a result for each of the scalars.
+Node *finish_with_results(Rewriter *rewriter, const Nest *nest, Op op, Nodes yielded, const Compound *traits);
+
+// Rewrites the graph only if `wants` says so of some node.
+Graph *rewrite_if(Graph *graph, bool (*wants)(const Node *node), RewriteHook *hook, void *pass);
+
 // Moves the builder out to an enclosing region, and gives the way back for come_back().
 Region *step_out(Builder *builder, Region *to);
 void come_back(Builder *builder, Region *from);
@@ -48,6 +57,14 @@ Node *fold_binary(Builder *builder, Op op, Node *left, Node *right);
 
 // merge.c: an earlier loop that computes the same as `loop`, which has just been built; or else `loop`.
 Node *merge_loop(Rewriter *rewriter, Node *loop);
+
+// Rearrangements that fuse() tries between and after its rounds. Each gives back its graph if it finds nothing to do.
+Graph *unroll_short_axes(Graph *graph); // siblings.c
+Graph *join_siblings(Graph *graph);
+Graph *fuse_filters(Graph *graph);  // filters.c
+Graph *rebuild_boxes(Graph *graph); // boxes.c
+Graph *split_sweeps(Graph *graph);  // columns.c
+Graph *pack_rows(Graph *graph);     // pack.c
 
 // products.c: a copy of a matmul as plain nests, or NULL if it is better kept.
 Node *expand_product(Rewriter *rewriter, const Node *product);

@@ -5,14 +5,11 @@
 
 enum { MAX_SPECULATED_COST = 16, MAX_EXPANDED_SIZE = 100, MAX_RARELY_EXPANDED_SIZE = 16 };
 
-static void count_node(Node *node, void *size) { *(int *)size += node->op != OP_NAME; }
-
 // A large function stays a call, so that its code is compiled once. So does most of what the prelude calls under an
 // `if`, which is how it marks a rare path.
 static bool expand_call(Rewriter *rewriter, Node *call) {
     const Region *body = call->function->body, *outermost = call->region;
-    int size = 0;
-    each_node(body, count_node, &size);
+    int size = node_count_of(body);
     while (outermost->parent) outermost = outermost->parent;
     bool is_rare =
         outermost != rewriter->from->top && (call->region->kind == REGION_THEN || call->region->kind == REGION_ELSE);

@@ -10,8 +10,10 @@
 #include <limits.h>
 
 enum {
-    TRIVIAL_COST = 2,    // no more than reading a stored array
-    CHEAP_COST = 8,      // worth repeating to save a pass over memory
+    TRIVIAL_COST = 2,  // no more than reading a stored array
+    CHEAP_COST = 8,    // worth repeating to save a pass over memory
+    REDUCED_COST = 64, // worth repeating so that a few reductions need no memory
+    MAX_REDUCTIONS = 3,
     REPEAT_BUDGET = 32,  // for all the reads of one array together
     ASSUMED_EXTENT = 64, // of a loop whose length is not known
     MAX_COST = 1 << 24,
@@ -218,11 +220,28 @@ static const char *obstacle_at(Chooser *chooser, const Node *read, Work whole) {
     return repeated_cost <= CHEAP_COST ? NULL : "it is costly, and is read repeatedly or by a sequential loop";
 }
 
-static bool yields_scalars(const Node *generate) {
-    Nodes results = last_region(generate)->results;
-    for (int i = 0; i < results.count; i++)
-        if (results.items[i]->rank > 0) return false;
-    return true;
+// Such as f[i, 0], f[i, 1] and f[i, 2]: no element twice, and the work of the row done once.
+static bool are_of_one_row(Nodes reads) {
+    int last = reads.items[0]->operand_count - 1;
+    for (int i = 0; i < reads.count; i++) {
+        const Node *read = reads.items[i];
+        if (read->region != reads.items[0]->region || !is_constant(read->operands[last])) return false;
+        for (int axis = 1; axis < last; axis++)
+            if (read->operands[axis] != reads.items[0]->operands[axis]) return false;
+    }
+    return reads.count <= REPEAT_BUDGET;
+}
+
+// Whether a few reductions are all that read an array, which might be as large as the program's data.
+static bool is_only_reduced(const Node *generate, Nodes reads) {
+    for (int i = 0; i < reads.count; i++) {
+        const Region *outermost = reads.items[i]->region;
+        while (outermost != generate->region && outermost->parent != generate->region) outermost = outermost->parent;
+        if (outermost == generate->region ||
+            !(op_is_reduce(outermost->owner->op) || outermost->owner->op == OP_REDUCE_KEPT))
+            return false;
+    }
+    return reads.count <= MAX_REDUCTIONS && !is_inside_nest(generate->region);
 }
 
 // Why the generate must not be inlined, or NULL.
@@ -232,9 +251,10 @@ static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads,
     if (!yields_scalars(generate)) return "its rows differ in shape, or their lengths are known only by running it";
     if (whole.size > MAX_INLINED_SIZE) return "its code is large";
     bool is_whole = chooser->facts[generate->id].is_needed_whole;
-    if (is_whole || reads.count > 1) {
+    if (is_whole || (reads.count > 1 && (whole.can_fail || !are_of_one_row(reads)))) {
         if (whole.can_fail || whole.has_free_order) return whole.can_fail ? CAN_FAIL : FREE_SUM;
         bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
+        is_cheap |= !is_whole && whole.cost <= REDUCED_COST && is_only_reduced(generate, reads);
         if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";
     }
     const char *found = NULL;

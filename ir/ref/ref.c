@@ -169,6 +169,8 @@ static bool run_step(Interpreter *in, const Step *step) {
     case OP_IF: return run_if(in, step);
     case OP_FOR:
     case OP_WHILE: return run_loop(in, step);
+    case OP_REDUCE_EACH:
+    case OP_REDUCE_KEPT:
     case OP_CONSTANT:
     case OP_PARAM:
     case OP_RESULT: break;

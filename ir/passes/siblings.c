@@ -1,0 +1,134 @@
+// Reductions of one array over one range become a single loop, which reads it once. If that array is itself computed,
+// it can then be fused: so a sum of forces in three directions finds each distance once, and stores nothing.
+#include "ir/passes/rewrite.h"
+
+enum { MAX_PARTS = 8, SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
+
+// A count must stay recognisable, since it bounds the arrays whose length it is.
+static bool can_join(const Node *node) {
+    if (node->op != OP_REDUCE || node->compound->reduction >= REDUCE_FSUM || node->effects || is_count(node))
+        return false;
+    bool is_long = false;
+    for (int level = 0; level < node->operand_count; level++) is_long |= node->operands[level]->high > SHORT_LENGTH;
+    return is_long;
+}
+
+static bool has_short_axis(const Node *node) {
+    if (node->op != OP_GENERATE || node->effects || !yields_scalars(node)) return false;
+    const Region *last = last_region(node);
+    if (!is_constant(last->bound) || last->bound->low < 1 || last->bound->low > MAX_PARTS) return false;
+    bool has_reduction = false;
+    for (int i = 0; i < last->nodes.count; i++) has_reduction |= can_join(last->nodes.items[i]);
+    return has_reduction && node_count_of(last) <= MAX_UNROLLED_SIZE;
+}
+
+// The last level picks its element from a literal.
+static bool unroll_node(Rewriter *rewriter, Node *node) {
+    if (!has_short_axis(node)) return false;
+    Builder *builder = rewriter->builder;
+    const Compound *compound = node->compound;
+    const Region *last = last_region(node);
+    Nest nest = {0};
+    for (int r = 0; r < compound->region_count - 1; r++)
+        copy_level(rewriter, compound->regions[r], nest_enter(builder, &nest, copy_of(rewriter, node->operands[r])));
+
+    Nodes *elements = NEW_ARRAY(Nodes, compound->results.count), yielded = {0};
+    for (int64_t i = 0; i < last->bound->constant.i; i++) {
+        copy_level(rewriter, last, build_integer(builder, i));
+        for (int k = 0; k < compound->results.count; k++)
+            if (rewriter->live[compound->results.items[k]->id])
+                PUSH(elements[k], copy_of(rewriter, last->results.items[k]));
+    }
+    builder->span = node->span;
+    Node *extent = copy_of(rewriter, last->bound);
+    for (int k = 0; k < compound->results.count; k++)
+        if (elements[k].count)
+            PUSH(yielded, build_literal(builder, elements[k].items[0]->type, 1, &extent, elements[k]));
+    if (nest.depth > 0) {
+        Node *index = nest_enter(builder, &nest, extent);
+        for (int k = 0; k < yielded.count; k++) yielded.items[k] = build_index(builder, yielded.items[k], &index);
+        yielded = finish_with_results(rewriter, &nest, OP_GENERATE, yielded, NULL)->compound->results;
+    }
+    for (int k = 0, kept = 0; k < compound->results.count; k++)
+        if (elements[k].count) set_copy(rewriter, compound->results.items[k], yielded.items[kept++]);
+    return true;
+}
+
+Graph *unroll_short_axes(Graph *graph) { return rewrite_if(graph, has_short_axis, unroll_node, NULL); }
+
+static bool are_siblings(const Node *a, const Node *b) {
+    if (!can_join(b) || a->type != b->type || a->operand_count != b->operand_count) return false;
+    if (a->compound->reduction != b->compound->reduction || a->compound->order != b->compound->order) return false;
+    for (int level = 0; level < a->operand_count; level++)
+        if (!known_equal(a->operands[level], b->operands[level])) return false;
+    Nodes ours = a->compound->captures, theirs = b->compound->captures;
+    for (int i = 0; i < ours.count; i++)
+        for (int k = 0; ours.items[i]->rank > 0 && k < theirs.count; k++)
+            if (ours.items[i] == theirs.items[k]) return true;
+    return false;
+}
+
+typedef struct {
+    Map late; // nodes that cannot come before the first reduction
+    bool is_late;
+} Mover;
+
+static void note_input(Node *input, void *context) {
+    Mover *mover = context;
+    mover->is_late |= map_get(&mover->late, producer_of(input)) != NULL;
+}
+
+// The siblings of `first` that can move up to it, and the scalars that can go with them. Nothing passes a check, which
+// may be what makes a later read safe.
+static Nodes find_family(const Node *first, const bool *is_wanted, Nodes *scalars) {
+    Nodes all = first->region->nodes, family = {0};
+    int at = 0, size = 0;
+    while (all.items[at] != first) at++;
+    Mover mover = {0};
+    for (int end = at + MAX_DISTANCE; at < all.count && at < end && !all.items[at]->effects; at++) {
+        Node *node = all.items[at];
+        if (is_wanted && !is_wanted[node->id]) continue;
+        mover.is_late = false;
+        each_input(node, note_input, &mover);
+        if (!mover.is_late && (op_is_scalar(node->op) || node->op == OP_INDEX)) {
+            PUSH(*scalars, node);
+            continue;
+        }
+        map_put(&mover.late, node, node);
+        if (node != first && (mover.is_late || !are_siblings(first, node))) continue;
+        size += node_count_of(node->compound->regions[0]);
+        if (node == first || (size <= MAX_JOINED_SIZE && family.count < MAX_PARTS)) PUSH(family, node);
+    }
+    return family;
+}
+
+static bool has_siblings(const Node *node) { return can_join(node) && find_family(node, NULL, &(Nodes){0}).count > 1; }
+
+static bool join_node(Rewriter *rewriter, Node *node) {
+    bool **is_wanted = rewriter->pass;
+    if (!*is_wanted) *is_wanted = duplicate(rewriter->live, (size_t)rewriter->from->node_count + 1);
+    if (!(*is_wanted)[node->id]) return true;
+    Nodes scalars = {0}, family = can_join(node) ? find_family(node, *is_wanted, &scalars) : (Nodes){0}, yielded = {0};
+    if (family.count < 2) return false;
+    for (int i = 0; i < scalars.count; i++) {
+        copy_node(rewriter, scalars.items[i]);
+        (*is_wanted)[scalars.items[i]->id] = false;
+    }
+    Nest nest = {0};
+    for (int r = 0; r < node->operand_count; r++) {
+        Node *index = nest_enter(rewriter->builder, &nest, copy_of(rewriter, node->operands[r]));
+        for (int i = 0; i < family.count; i++) copy_level(rewriter, family.items[i]->compound->regions[r], index);
+    }
+    for (int i = 0; i < family.count; i++)
+        PUSH(yielded, copy_of(rewriter, last_region(family.items[i])->results.items[0]));
+    rewriter->builder->span = node->span;
+    const Node *joined = finish_with_results(rewriter, &nest, OP_REDUCE_EACH, yielded, node->compound);
+    for (int i = 0; i < family.count; i++) {
+        set_copy(rewriter, family.items[i], part_of(joined, i));
+        part_of(joined, i)->span = family.items[i]->span;
+        (*is_wanted)[family.items[i]->id] = false;
+    }
+    return true;
+}
+
+Graph *join_siblings(Graph *graph) { return rewrite_if(graph, has_siblings, join_node, (void *)&(bool *){NULL}); }
