@@ -40,6 +40,7 @@ static const OptionInfo table[] = {
     {OPTION_STDIN, "--stdin", NULL, "read the program from standard input, as if it were in FILE"},
     {OPTION_CHECK_FORMAT, "--format", "FORMAT", "text (the default), json, sarif or github"},
     {OPTION_EXPLAIN_FORMAT, "--format", "FORMAT", "text (the default), json, dot or svg"},
+    {OPTION_CLASSES, "--classes", NULL, "also time it as if everything were exact, replay and approx"},
     {OPTION_FIX, "--fix", NULL, "write the classes that repair `escape` errors"},
     {OPTION_BACKENDS, "--backends", "LIST", "the back ends to compare, with commas between; cpu,ref by default"},
     {OPTION_RECORD, "-o", "PATH", "the record; by default FILE with .golden for .fb"},
@@ -160,6 +161,7 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     case OPTION_BACKEND: return choose_backend(info->name, value, &options->backend.kind, error);
     case OPTION_BACKENDS: return set_backends(options, value, error);
     case OPTION_TOLERANCE: return set_tolerance(options, value, error);
+    case OPTION_CLASSES: options->classes = true; return true;
     case OPTION_FIX: options->fix = true; return true;
     case OPTION_UPDATE: options->update = true; return true;
     case OPTION_CLEAR: options->clear = true; return true;

@@ -36,6 +36,7 @@ typedef enum {
     OPTION_SHARED = 1 << 24,
     OPTION_NAME = 1 << 25,
     OPTION_STDIN = 1 << 26,
+    OPTION_CLASSES = 1 << 27,
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
@@ -54,7 +55,7 @@ typedef struct {
     const char *output, *junit, *depfile;
     const char *target, *name;
     bool shared, from_stdin;
-    bool fix, update, clear;
+    bool fix, update, clear, classes;
     VECTOR(BackendKind) backends; // each once; none if --backends was not given
     bool has_tolerance;
     double tolerance;

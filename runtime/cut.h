@@ -36,6 +36,11 @@ static inline int64_t fb_cut_tasks(int64_t count, int64_t cost, FbCut cut, int64
         return length < LONG_TASK ? length : fb_divide_up(length, VECTOR_MULTIPLE) * VECTOR_MULTIPLE;
     }
     case FB_CUT_SUBTREES: {
+        // Such blocks come out uneven, so once every worker has a share they are made finer, for it to divide.
+        if (grain == 0 && tasks >= workers) {
+            most = workers * TASKS_PER_WORKER;
+            shortest /= 4;
+        }
         int64_t length = 1;
         while (length < shortest || length < fb_divide_up(count, most)) length *= 2;
         return length;

@@ -1,7 +1,9 @@
 """Times Floatyboat beside its peers, and prints Markdown tables. bench/run installs what this needs, and starts it."""
 import argparse
 import importlib
+import importlib.metadata
 import os
+import re
 import time
 from pathlib import Path
 
@@ -11,8 +13,15 @@ from .timing import Timer
 
 # Each is imported only when it runs, so that a machine without some peer can still run the rest.
 SECTIONS = {"peers": "peers.compare", "price": "classes.price", "sums": "library.sums", "products": "library.products",
-            "groups": "library.groups", "start": "start.compare", "memory": "memory.measure",
-            "scaling": "scaling.measure"}
+            "groups": "library.groups", "source": "classes.source",
+            "start": "start.compare", "memory": "memory.measure", "scaling": "scaling.measure"}
+
+
+def describe_machine(cores: int) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    found = {each.name.lower(): each.version for each in importlib.metadata.distributions()}
+    versions = [f"{name} {found[name.lower()]}" for name in ("NumPy", "Numba", "JAX") if name.lower() in found]
+    return f"{cores} cores of {model[1] if model else 'an unnamed processor'}; {', '.join(versions)}"
 
 
 def main() -> None:
@@ -31,6 +40,7 @@ def main() -> None:
 
     timer = Timer(max(options.rounds, 1), time.process_time if options.cpu_time else time.perf_counter)
     settings = Settings(timer, len(os.sched_getaffinity(0)), options.kernels, options.types, options.places)
+    print(describe_machine(settings.workers))
     for section in options.sections or SECTIONS:
         module, function = SECTIONS[section].split(".")
         result = getattr(importlib.import_module(f"{__package__}.{module}"), function)(settings)

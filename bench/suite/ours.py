@@ -13,9 +13,9 @@ CLASSES = ("exact", "replay", "approx")
 
 
 @cache
-def program(name: str, type_name: str, kind: Any, workers: int) -> floatyboat.Program:
+def program(name: str, type_name: str, kind: Any, workers: int, backend: Any = "cpu") -> floatyboat.Program:
     text = (KERNELS / f"{name}.fb").read_text().replace("f64", type_name)
-    return floatyboat.compile(text, require=None if kind == "approx" else kind, workers=workers)
+    return floatyboat.compile(text, require=None if kind == "approx" else kind, workers=workers, backend=backend)
 
 
 def entry(compiled: floatyboat.Program, inputs: Inputs) -> Call:

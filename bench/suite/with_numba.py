@@ -194,3 +194,15 @@ def sparse(starts: Any, columns: Any, values: Any, x: Any) -> Any:
 @njit(fastmath=True)
 def argsort(x: Any) -> Any:
     return np.argsort(x, kind="mergesort")
+
+
+@njit
+def serial_sum(x: Any) -> Any:
+    total = 0.0
+    for value in x:
+        total += value
+    return total
+
+
+def opening(x: Any) -> Any:
+    return serial_sum(x), np.sqrt(variance(x)), sum(x) / len(x)

@@ -100,30 +100,47 @@ static Inst *splitter(Lowering *l, Inst *exponent) {
     return BITCAST(FB_F64, OR(SHL(exponent, FRACTION), INT64_C(1) << (FRACTION - 1)));
 }
 
+static Inst *split_exponent(Lowering *l, Inst *top_exponent, int split) {
+    return MOST(ADD(top_exponent, 2 - split * FRACTION), 1);
+}
+
+// Adds the terms' units of each size to those variables, and gives what is left.
+static Inst *split_terms(Lowering *l, Inst *terms, Inst *top_exponent, Inst *const *units, Inst **first_shifted) {
+    for (int k = 0; k < 2; k++) {
+        Inst *constant = splitter(l, split_exponent(l, top_exponent, k)), *shifted = ADD(terms, constant);
+        if (k == 0) *first_shifted = BITCAST(FB_I64, shifted);
+        INCREASE(units[k], BITCAST(FB_I64, shifted));
+        terms = SUB(terms, SUB(shifted, constant));
+    }
+    return terms;
+}
+
+static Inst *total_of(Lowering *l, Inst *variable) {
+    return combine_lanes(l, REDUCE_SUM, (Folded){GET(variable), NULL}, 1).total;
+}
+
+static void add_units(Lowering *l, Ledger ledger, Inst *units, Inst *count, Inst *exponent) {
+    CALL(integer_routine(l), ledger.limbs, SUB(units, MUL(BITCAST(FB_I64, splitter(l, exponent)), count)),
+         ADD(exponent, origin(ledger.is_wide) - 1));
+}
+
+static Inst *zeros_of(int lanes) { return constant(number_type(FB_I64, lanes), (Scalar){0}); }
+
+static Inst *has_bits(Lowering *l, Inst *variable, int64_t bits) {
+    return write_any(l->writer, NE(AND(GET(variable), bits), 0));
+}
+
 // Takes the top 103 bits out of every term, and gives whether anything is left.
 static Inst *split_twice(Lowering *l, Ledger ledger, Inst *terms, Inst *count, Inst *top_exponent, int lanes) {
-    Inst *exponents[] = {ADD(top_exponent, 2), MOST(ADD(top_exponent, 2 - FRACTION), 1)}, *splitters[2], *totals[2];
-    Inst *zeros = constant(number_type(FB_I64, lanes), (Scalar){0}), *left = VARIABLE(zeros, "left");
-    for (int k = 0; k < 2; k++) {
-        splitters[k] = splitter(l, exponents[k]);
-        totals[k] = VARIABLE(zeros, "units");
-    }
+    Inst *units[] = {VARIABLE(zeros_of(lanes), "units"), VARIABLE(zeros_of(lanes), "units")};
+    Inst *left = VARIABLE(zeros_of(lanes), "left"), *shifted = NULL;
     FOR_STEP (i, 0, count, lanes) {
-        Inst *rest = LOAD_LANES(terms, i.index, lanes);
-        for (int k = 0; k < 2; k++) {
-            Inst *shifted = ADD(rest, splitters[k]);
-            INCREASE(totals[k], BITCAST(FB_I64, shifted));
-            rest = SUB(rest, SUB(shifted, splitters[k]));
-        }
+        Inst *rest = split_terms(l, LOAD_LANES(terms, i.index, lanes), top_exponent, units, &shifted);
         STORE(terms, i.index, rest);
         SET(left, OR(GET(left), BITCAST(FB_I64, rest)));
     }
-    for (int k = 0; k < 2; k++) {
-        Inst *units = combine_lanes(l, REDUCE_SUM, (Folded){GET(totals[k]), NULL}, 1).total;
-        CALL(integer_routine(l), ledger.limbs, SUB(units, MUL(BITCAST(FB_I64, splitters[k]), count)),
-             ADD(exponents[k], origin(ledger.is_wide) - 1));
-    }
-    return write_any(l->writer, NE(AND(GET(left), INT64_MAX), 0));
+    for (int k = 0; k < 2; k++) add_units(l, ledger, total_of(l, units[k]), count, split_exponent(l, top_exponent, k));
+    return has_bits(l, left, INT64_MAX);
 }
 
 // A NaN is passed over here and spoils the limbs, but it stays in the tile, and is counted at the end.
@@ -136,17 +153,20 @@ static Inst *largest_magnitude(Lowering *l, Inst *terms, Inst *count, int lanes)
     return combine_lanes(l, REDUCE_MAX, (Folded){GET(largest), NULL}, 1).total;
 }
 
+// It gives the exponent of the largest term, or 0 for a short tile.
 static Routine *tile_routine(Lowering *l, Ledger ledger) {
     Helper helper = begin_ledger_helper(l, &ledger, "add_tile", "adds a tile to an exact sum");
     if (helper.routine) return helper.routine;
     Inst *terms = POINTER_PARAMETER(FB_F64, "terms"), *count = NUMBER_PARAMETER("count"),
          *left = VARIABLE(count, "left");
     int lanes = VECTORS * natural_lanes(l, FB_F64);
+    Inst *top = VARIABLE(0, "top");
     WHEN (LE(MIN_VECTOR_TILE, count)) {
         Inst *padded = AND(ADD(count, 2 * lanes - 1), -2 * lanes);
         STORE(terms, count, constant(number_type(FB_F64, 2 * lanes), (Scalar){0}));
         FOR (round, 0, MAX_ROUNDS) {
             Inst *exponent = exponent_of(l, largest_magnitude(l, terms, padded, 2 * lanes));
+            SET(top, MOST(GET(top), exponent));
             BREAK_IF(LT(MAX_EXPONENT - 4, exponent), round.loop);
             WHEN (NOT(split_twice(l, ledger, terms, padded, exponent, lanes))) {
                 SET(left, 0);
@@ -155,7 +175,51 @@ static Routine *tile_routine(Lowering *l, Ledger ledger) {
         }
     }
     FOR (i, 0, GET(left)) ledger_add(l, ledger, LOAD(terms, i.index));
+    write_return(l->writer, GET(top));
     return end_helper(l, &helper);
+}
+
+static void clear_splitting(Lowering *l, const Splitting *splitting) {
+    for (int i = 0; i < 2; i++) {
+        Inst *variables[] = {splitting->units[i][0], splitting->units[i][1], splitting->moved[i], splitting->left[i]};
+        for (int k = 0; k < COUNT_OF(variables); k++) SET(variables[k], 0);
+    }
+}
+
+// The first guess is for terms of everyday size.
+Splitting splitting_begin(Lowering *l, int lanes) {
+    Splitting splitting = {.exponent = VARIABLE(MAX_EXPONENT / 2 + 8, "exponent")};
+    for (int i = 0; i < 2; i++) {
+        Inst **variables[] = {&splitting.units[i][0], &splitting.units[i][1], &splitting.moved[i], &splitting.left[i]};
+        for (int k = 0; k < COUNT_OF(variables); k++) *variables[k] = VARIABLE(zeros_of(i ? lanes : 1), "bits");
+    }
+    return splitting;
+}
+
+// A term that is too large, or not finite, moves the sum with the first constant to another exponent.
+void splitting_add(Lowering *l, const Splitting *splitting, Inst *terms) {
+    int i = terms->type.lanes > 1;
+    Inst *shifted = NULL, *exponent = GET(splitting->exponent);
+    Inst *rest = split_terms(l, terms, exponent, splitting->units[i], &shifted);
+    Inst *moved = BINARY(OP_XOR, shifted, BITCAST(FB_I64, splitter(l, split_exponent(l, exponent, 0))));
+    SET(splitting->moved[i], OR(GET(splitting->moved[i]), moved));
+    SET(splitting->left[i], OR(GET(splitting->left[i]), BITCAST(FB_I64, rest)));
+}
+
+void splitting_end_tile(Lowering *l, const Splitting *splitting, Ledger ledger, Inst *terms, Inst *count) {
+    Inst *has_failed = truth(false);
+    for (int i = 0; i < 2; i++)
+        has_failed = OR(has_failed, OR(has_bits(l, splitting->moved[i], -(INT64_C(1) << FRACTION)),
+                                       has_bits(l, splitting->left[i], INT64_MAX)));
+    Inst *units[2];
+    for (int k = 0; k < 2; k++) units[k] = ADD(GET(splitting->units[0][k]), total_of(l, splitting->units[1][k]));
+    WHEN (has_failed)
+        SET(splitting->exponent,
+            LEAST(ADD(CALL(tile_routine(l, ledger), ledger.limbs, terms, count), 2), MAX_EXPONENT - 4));
+    OTHERWISE ()
+        for (int k = 0; k < 2; k++)
+            add_units(l, ledger, units[k], count, split_exponent(l, GET(splitting->exponent), k));
+    clear_splitting(l, splitting);
 }
 
 // Multiplies the digits by halves, so that each piece fits an i64.

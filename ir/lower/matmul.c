@@ -32,7 +32,7 @@ static Tiling tiling_of(const Lowering *l, const Node *node) {
     Order order = node->compound->order;
     Tiling tiling = {node->type, order == ORDER_TREE || (order == ORDER_FREE && l->target.has_fma), 1, 1};
     int width = natural_lanes(l, node->type);
-    if (has_rows) tiling.rows = node->operands[2]->rank == 2 ? TILE_ROWS : stream_count(l, node->type);
+    if (has_rows) tiling.rows = node->operands[2]->rank == 2 ? TILE_ROWS : STREAM_COUNT;
     if (node->operands[2]->rank == 2)
         tiling.columns = width * (has_rows ? (l->target.vector_bytes == 64 ? 4 : 2) : ROW_VECTORS);
     return tiling;

@@ -29,7 +29,7 @@ enum { PACKED_ROW = PRODUCT_RUN + 16 };
 Routine *matrix_routine(Lowering *l, Tiling tiling);
 
 // matmul_vector.c, in the tree order only: a matrix by a vector, and two vectors. They need no scratch.
-int stream_count(const Lowering *l, FbType type);
+enum { STREAM_COUNT = 16 };
 Routine *matrix_vector_routine(Lowering *l, FbType type);
 Routine *dot_routine(Lowering *l, FbType type);
 

@@ -1,10 +1,10 @@
 // One block of a product of matrices, a run at a time. The run's rows of `a` are copied together, where they stay in
-// the second cache, and each strip of `b` in turn, where it stays in the first. A tile's totals are in registers for
-// the run, and then join that tile's stack of subtrees.
+// the second cache, and so are strips of `b`, each of which in turn stays in the first. A tile's totals are in
+// registers for the run, and then join that tile's stack of subtrees.
 #include "ir/lower/matmul.h"
 #include "ir/lower/shorthand.h"
 
-enum { MAX_TOTALS = 24 };
+enum { MAX_TOTALS = 24, STRIPS_BYTES = 65536, ROWS_AHEAD = 4, UNROLLED_STEPS = 4 };
 
 typedef struct {
     Tiling tiling;
@@ -22,32 +22,43 @@ static void pack_rows(Lowering *l, const Tile *tile, const Operands *x, Inst *fi
     }
 }
 
-static void pack_strip(Lowering *l, const Tile *tile, Inst *strip, Inst *from, Inst *stride, Inst *columns,
-                       Inst *steps) {
+// Several strips are copied at once, since each row of `b` is in another page.
+static void pack_strips(Lowering *l, const Tile *tile, Inst *strips, Inst *from, Inst *stride, Inst *columns,
+                        Inst *steps) {
     int breadth = tile->tiling.columns;
-    WHEN (EQ(columns, breadth)) {
-        FOR (i, 0, steps) STORE(strip, MUL(i.index, breadth), LOAD_LANES(from, MUL(i.index, stride), breadth));
-    }
-    OTHERWISE ()
-        FOR (i, 0, steps) {
-            STORE(strip, MUL(i.index, breadth), constant(number_type(tile->tiling.type, breadth), (Scalar){0}));
-            FOR (j, 0, columns)
-                STORE(strip, ADD(MUL(i.index, breadth), j.index), LOAD(from, ADD(MUL(i.index, stride), j.index)));
+    Inst *whole = SUB(columns, REM(columns, breadth));
+    FOR (i, 0, steps) {
+        Inst *row = AT(from, MUL(i.index, stride)), *to = AT(strips, MUL(i.index, breadth));
+        FOR_STEP (j, 0, whole, breadth) {
+            write_prefetch(l->writer, row, ADD(j.index, MUL(stride, ROWS_AHEAD)));
+            STORE(to, MUL(j.index, PRODUCT_RUN), LOAD_LANES(row, j.index, breadth));
         }
+        RARELY (NE(whole, columns)) {
+            to = AT(to, MUL(whole, PRODUCT_RUN));
+            STORE(to, 0, constant(number_type(tile->tiling.type, breadth), (Scalar){0}));
+            FOR (j, whole, columns) STORE(to, SUB(j.index, whole), LOAD(row, j.index));
+        }
+    }
+}
+
+static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *row) {
+    Inst *right[MAX_TOTALS];
+    for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
+    for (int r = 0; r < tile->tiling.rows; r++) {
+        Inst *left = write_widened(l->writer, LOAD(column, r * PACKED_ROW), tile->width);
+        for (int v = 0; v < tile->vectors; v++) {
+            Inst *total = tile->totals[r * tile->vectors + v], *operands[] = {left, right[v], GET(total)};
+            SET(total, tile->tiling.is_tree ? write_op(l->writer, OP_FMA, tile->tiling.type, operands)
+                                            : ADD(operands[2], MUL(left, right[v])));
+        }
+    }
 }
 
 static void multiply_run(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *steps) {
-    FOR (i, 0, steps) {
-        Inst *right[MAX_TOTALS], *column = AT(rows, i.index), *row = AT(strip, MUL(i.index, tile->tiling.columns));
-        for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
-        for (int r = 0; r < tile->tiling.rows; r++) {
-            Inst *left = write_widened(l->writer, LOAD(column, r * PACKED_ROW), tile->width);
-            for (int v = 0; v < tile->vectors; v++) {
-                Inst *total = tile->totals[r * tile->vectors + v], *operands[] = {left, right[v], GET(total)};
-                SET(total, tile->tiling.is_tree ? write_op(l->writer, OP_FMA, tile->tiling.type, operands)
-                                                : ADD(operands[2], MUL(left, right[v])));
-            }
-        }
+    FOR_GROUPS (i, steps, UNROLLED_STEPS) {
+        for (int k = 0; k < i.step; k++)
+            multiply_step(l, tile, AT(AT(rows, i.index), k),
+                          AT(AT(strip, MUL(i.index, tile->tiling.columns)), k * tile->tiling.columns));
     }
 }
 
@@ -100,7 +111,8 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
     tile.vectors = tiling.columns / tile.width;
     tile.count = tiling.rows * tile.vectors;
     Inst *zeros = constant(number_type(tiling.type, tile.width), (Scalar){0});
-    Inst *strip = write_local(l->writer, tiling.type, PRODUCT_RUN * tiling.columns, "strip");
+    int packed = STRIPS_BYTES / PRODUCT_RUN / fb_type_size(tiling.type); // columns
+    Inst *strips = write_local(l->writer, tiling.type, PRODUCT_RUN * packed, "strips");
     Inst *height = MUL(DIVIDE_UP(x.block_rows, tiling.rows), tiling.rows),
          *stacks = AT(x.scratch, MUL(height, PACKED_ROW));
     Inst *level_size = MUL(height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
@@ -111,7 +123,10 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
         pack_rows(l, &tile, &x, first, steps);
         FOR_STEP (column, 0, x.block_columns, tiling.columns) {
             Inst *columns = LEAST(SUB(x.block_columns, column.index), tiling.columns);
-            pack_strip(l, &tile, strip, AT(x.b, ADD(MUL(first, x.columns), column.index)), x.columns, columns, steps);
+            Inst *within = AND(column.index, packed - 1), *strip = AT(strips, MUL(within, PRODUCT_RUN));
+            WHEN (EQ(within, 0))
+                pack_strips(l, &tile, strips, AT(x.b, ADD(MUL(first, x.columns), column.index)), x.columns,
+                            LEAST(SUB(x.block_columns, column.index), packed), steps);
             FOR_STEP (row, 0, x.block_rows, tiling.rows) {
                 Inst *stack = AT(stacks, ADD(MUL(column.index, height), MUL(row.index, tiling.columns)));
                 for (int i = 0; i < tile.count; i++) tile.totals[i] = VARIABLE(zeros, "total");

@@ -3,27 +3,41 @@
 #include "ir/lower/matmul.h"
 #include "ir/lower/shorthand.h"
 
-enum { MAX_WIDTH = 16, MAX_STREAM_COUNT = 16 };
+enum { ROWS = STREAM_COUNT / 2, MAX_PART = 4, CONFLICTING_BYTES = 2048 };
 
-// Two vectors of chains, where there are ways enough in the cache, hide each other's latency.
-int stream_count(const Lowering *l, FbType type) {
-    int width = natural_lanes(l, type);
-    return width < MAX_WIDTH ? 2 * width : width;
+static int width_of(const Lowering *l, FbType type) {
+    return natural_lanes(l, type) < ROWS ? natural_lanes(l, type) : ROWS;
 }
 
-// Each stage swaps the off-diagonal quarters of squares of one size.
-static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int width, Inst **square) {
-    for (int i = 0; i < width; i++) square[i] = LOAD_LANES(streams[i], at, width);
-    for (int half = width / 2; half > 0; half /= 2) {
-        int lows[MAX_WIDTH], highs[MAX_WIDTH];
-        for (int lane = 0; lane < width; lane++)
-            highs[lane] = half + (lows[lane] = lane & half ? width + lane - half : lane);
-        for (int i = 0; i < width; i++) {
-            if (i & half) continue;
-            Inst *upper = square[i], *lower = square[i + half];
-            square[i] = write_shuffle(l->writer, upper, lower, lows, width);
-            square[i + half] = write_shuffle(l->writer, upper, lower, highs, width);
+static Inst *joined(Lowering *l, Inst *const *vectors, int count) {
+    if (count == 1) return vectors[0];
+    Inst *low = joined(l, vectors, count / 2), *high = joined(l, vectors + count / 2, count / 2);
+    int picks[STREAM_COUNT];
+    for (int i = 0; i < 2 * low->type.lanes; i++) picks[i] = i;
+    return write_shuffle(l->writer, low, high, picks, 2 * low->type.lanes);
+}
+
+// The next `part` elements of each stream. Loading 128 bits at a time leaves only shuffles that stay inside those.
+static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int width, int part, Inst **steps) {
+    Inst *pieces[ROWS], *next[MAX_PART];
+    if (part == 1) {
+        for (int i = 0; i < width; i++) pieces[i] = LOAD(streams[i], at);
+        steps[0] = write_pack(l->writer, pieces, width);
+        return;
+    }
+    for (int k = 0; k < part; k++) {
+        for (int i = 0; i < width / part; i++) pieces[i] = LOAD_LANES(streams[i * part + k], at, part);
+        steps[k] = joined(l, pieces, width / part);
+    }
+    int half = part / 2, picks[2][ROWS];
+    for (int lane = 0; lane < width; lane++)
+        picks[1][lane] = 1 + (picks[0][lane] = lane % part / half * width + lane - lane % part + 2 * (lane % half));
+    for (int stage = 1; stage < part; stage *= 2) {
+        for (int k = 0; k < part; k++) {
+            int left = 2 * (k % half);
+            next[k] = write_shuffle(l->writer, steps[left], steps[left + 1], picks[k / half], width);
         }
+        for (int k = 0; k < part; k++) steps[k] = next[k];
     }
 }
 
@@ -31,54 +45,58 @@ static void multiply_add(Lowering *l, Inst *total, Inst *left, Inst *right) {
     SET(total, write_op(l->writer, OP_FMA, total->type.element, (Inst *[]){left, right, GET(total)}));
 }
 
-// The chain of each stream of `lefts` with that of `rights`, or with `shared` if that is NULL, as one vector.
-static Inst *chains(Lowering *l, FbType type, Inst *const *lefts, Inst *const *rights, Inst *shared, Inst *first,
-                    Inst *steps) {
-    int width = natural_lanes(l, type), vectors = stream_count(l, type) / width;
-    Inst *totals[2] = {NULL};
-    for (int v = 0; v < vectors; v++) totals[v] = VARIABLE(constant(number_type(type, width), (Scalar){0}), "chains");
-    FOR_VECTORS (i, steps, type) {
-        Inst *at = ADD(first, i.index), *left[MAX_WIDTH], *right[MAX_WIDTH];
-        for (int v = 0; v < vectors; v++) {
-            int stream = v * width;
-            for (int k = 0; i.step == 1 && k < width; k++) left[k] = LOAD(lefts[stream + k], at);
-            if (i.step == 1)
-                left[0] = write_pack(l->writer, left, width);
-            else
-                load_transposed(l, lefts + stream, at, width, left);
-            if (rights) load_transposed(l, rights + stream, at, width, right);
+// The chain of each of `count` streams of `lefts` with that of `rights`, or with `shared` if that is NULL, as one
+// vector.
+static Inst *chains(Lowering *l, Inst *const *lefts, Inst *const *rights, Inst *shared, int count, Inst *steps) {
+    FbType type = lefts[0]->type.element;
+    int width = width_of(l, type);
+    Inst *totals[STREAM_COUNT] = {NULL};
+    for (int v = 0; v < count / width; v++)
+        totals[v] = VARIABLE(constant(number_type(type, width), (Scalar){0}), "chains");
+    FOR_GROUPS (i, steps, 16 / fb_type_size(type)) {
+        for (int first = 0; first < count; first += width) {
+            Inst *left[MAX_PART], *right[MAX_PART];
+            load_transposed(l, lefts + first, i.index, width, i.step, left);
+            if (rights) load_transposed(l, rights + first, i.index, width, i.step, right);
             for (int k = 0; k < i.step; k++)
-                multiply_add(l, totals[v], left[k], rights ? right[k] : LOAD(shared, ADD(at, k)));
+                multiply_add(l, totals[first / width], left[k], rights ? right[k] : LOAD(shared, ADD(i.index, k)));
         }
     }
-    if (vectors == 1) return GET(totals[0]);
-    int picks[MAX_STREAM_COUNT];
-    for (int i = 0; i < 2 * width; i++) picks[i] = i;
-    return write_shuffle(l->writer, GET(totals[0]), GET(totals[1]), picks, 2 * width);
+    for (int v = 0; v < count / width; v++) totals[v] = GET(totals[v]);
+    return joined(l, totals, count / width);
 }
 
-// Streams past the last row repeat it.
+// Two vectors of chains hide each other's latency. But more than ROWS rows would evict one another from the cache if
+// they were a large power of two apart, so there is then only one. Streams past the last row repeat it.
 Routine *matrix_vector_routine(Lowering *l, FbType type) {
     Helper helper = begin_helper(l, format("multiply_vector_%s", fb_type_name(type)), "multiplies rows by a vector");
     if (helper.routine) return helper.routine;
     Operands x = block_parameters(l, type);
-    int count = stream_count(l, type);
-    Inst *totals = write_local(l->writer, type, count, "totals");
-    FOR_STEP (row, 0, x.block_rows, count) {
-        Inst *streams[MAX_STREAM_COUNT] = {NULL};
-        for (int i = 0; i < count; i++)
-            streams[i] = AT(x.a, MUL(LEAST(ADD(row.index, i), SUB(x.block_rows, 1)), x.inner));
+    int count = width_of(l, type) < ROWS ? ROWS : STREAM_COUNT;
+    Inst *totals = write_local(l->writer, type, count, "totals"), *next_row = VARIABLE(0, "row");
+    Inst *may_double = NE(REM(x.inner, CONFLICTING_BYTES / fb_type_size(type)), 0);
+    LOOP (rows) {
+        Inst *row = GET(next_row), *left = SUB(x.block_rows, row), *streams[STREAM_COUNT] = {NULL};
+        BREAK_IF(LE(left, 0), rows);
+        Inst *taken = SELECT(AND(may_double, LE(count, left)), count, LEAST(left, ROWS));
         Tree tree = tree_begin(l, REDUCE_SUM, type, count, 1, false);
-        Inst *is_one_run = LE(x.steps, PRODUCT_RUN);
-        FOR_STEP (first, 0, MOST(x.steps, 1), PRODUCT_RUN) {
-            Inst *runs =
-                chains(l, type, streams, NULL, x.b, first.index, LEAST(SUB(x.steps, first.index), PRODUCT_RUN));
-            WHEN (is_one_run) STORE(totals, 0, ADD(runs, 0));
-            OTHERWISE () tree_add(l, &tree, runs);
+        FOR_STEP (first, 0, x.steps, PRODUCT_RUN) {
+            for (int i = 0; i < count; i++)
+                streams[i] = i < ROWS ? AT(x.a, ADD(MUL(ADD(row, LEAST(SUB(left, 1), i)), x.inner), first.index))
+                                      : AT(streams[i - ROWS], MUL(x.inner, ROWS));
+            Inst *shared = AT(x.b, first.index), *steps = LEAST(SUB(x.steps, first.index), PRODUCT_RUN);
+            Inst *runs = write_variable(l->writer, number_type(type, count), "runs");
+            WHEN (LE(taken, ROWS)) {
+                Inst *one = chains(l, streams, NULL, shared, ROWS, steps);
+                SET(runs, joined(l, (Inst *[]){one, one}, count / ROWS));
+            }
+            if (count > ROWS)
+                OTHERWISE () SET(runs, chains(l, streams, NULL, shared, count, steps));
+            tree_add(l, &tree, GET(runs));
         }
-        WHEN (NOT(is_one_run)) STORE(totals, 0, ADD(tree_end(l, &tree), 0));
-        FOR (i, 0, LEAST(SUB(x.block_rows, row.index), count))
-            STORE(x.c, ADD(row.index, i.index), LOAD(totals, i.index));
+        STORE(totals, 0, ADD(tree_end(l, &tree), 0));
+        FOR (i, 0, taken) STORE(x.c, ADD(row, i.index), LOAD(totals, i.index));
+        INCREASE(next_row, taken);
     }
     return end_helper(l, &helper);
 }
@@ -88,7 +106,7 @@ Routine *dot_routine(Lowering *l, FbType type) {
     Helper helper = begin_helper(l, format("multiply_vectors_%s", fb_type_name(type)), "multiplies two vectors");
     if (helper.routine) return helper.routine;
     Operands x = block_parameters(l, type);
-    int count = stream_count(l, type);
+    int count = 2 * width_of(l, type);
     Inst *whole = QUOT(x.steps, PRODUCT_RUN), *rest = VARIABLE(real(type, 0), "rest");
     FOR (i, MUL(whole, PRODUCT_RUN), x.steps) multiply_add(l, rest, LOAD(x.a, i.index), LOAD(x.b, i.index));
 
@@ -96,14 +114,13 @@ Routine *dot_routine(Lowering *l, FbType type) {
         Tree tree = tree_begin(l, REDUCE_SUM, type, 1, 1, false);
         Inst *totals = VARIABLE(constant(number_type(type, count), (Scalar){0}), "totals");
         FOR_STEP (run, 0, ADD(whole, 1), count) {
-            Inst *lefts[MAX_STREAM_COUNT] = {NULL}, *rights[MAX_STREAM_COUNT] = {NULL};
+            Inst *lefts[STREAM_COUNT] = {NULL}, *rights[STREAM_COUNT] = {NULL};
             for (int i = 0; i < count; i++) {
                 Inst *first = MUL(LEAST(ADD(run.index, i), SUB(whole, 1)), PRODUCT_RUN);
                 lefts[i] = AT(x.a, first);
                 rights[i] = AT(x.b, first);
             }
-            WHEN (LT(run.index, whole))
-                SET(totals, chains(l, type, lefts, rights, NULL, integer(0), integer(PRODUCT_RUN)));
+            WHEN (LT(run.index, whole)) SET(totals, chains(l, lefts, rights, NULL, count, integer(PRODUCT_RUN)));
             Inst *numbers = ADD(write_iota(l->writer, count), run.index);
             tree_add(l, &tree,
                      SELECT(LT(numbers, whole), GET(totals), SELECT(EQ(numbers, whole), GET(rest), real(type, 0))));

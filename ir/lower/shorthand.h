@@ -56,10 +56,11 @@ static inline Inst *same_inst(Inst *inst) { return inst; }
          write_counted(l->writer, name), (name).loop = NULL)
 #define FOR(name, begin, end) FOR_STEP (name, begin, end, 1)
 
-// The body is written twice: for `name.step` elements of `type` at a time, and then for the rest, singly.
-#define FOR_VECTORS(name, count, type)                                                                                 \
-    for (Counter name = write_vectors(l->writer, count, natural_lanes(l, type)); (name).loop;                          \
+// The body is written twice: for `name.step` elements at a time, and then for the rest, singly.
+#define FOR_GROUPS(name, count, size)                                                                                  \
+    for (Counter name = write_vectors(l->writer, count, size); (name).loop;                                            \
          (name) = write_vectors_next(l->writer, name))
+#define FOR_VECTORS(name, count, type) FOR_GROUPS (name, count, natural_lanes(l, type))
 
 #define LOOP(name) for (Inst *name = write_loop(l->writer); name; write_end(l->writer), (name) = NULL)
 #define BREAK_IF(condition, loop) write_break_if(l->writer, condition, loop)

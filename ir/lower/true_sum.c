@@ -9,10 +9,14 @@ enum { TERM_COST = 2 };
 typedef struct {
     Ledger ledger;
     Inst *terms, *factors, *filled;
+    Splitting splitting; // in a task of its own, where there may be many tiles
 } Tiles;
 
 static void empty_tiles(Lowering *l, const Tiles *tiles) {
-    ledger_add_tile(l, tiles->ledger, tiles->terms, tiles->factors, GET(tiles->filled));
+    if (tiles->splitting.exponent)
+        splitting_end_tile(l, &tiles->splitting, tiles->ledger, tiles->terms, GET(tiles->filled));
+    else
+        ledger_add_tile(l, tiles->ledger, tiles->terms, tiles->factors, GET(tiles->filled));
     SET(tiles->filled, 0);
 }
 
@@ -29,6 +33,7 @@ static void add_terms(Lowering *l, const Traversal *traversal, Lane position) {
             term = MUL(term, factor);
     }
     STORE(tiles->terms, GET(tiles->filled), term);
+    if (tiles->splitting.exponent) splitting_add(l, &tiles->splitting, term);
     INCREASE(tiles->filled, lane_count(l));
     RARELY (LE(LEDGER_TILE - MAX_LANES, GET(tiles->filled))) empty_tiles(l, tiles);
 }
@@ -43,6 +48,12 @@ static Ledger add_range(Lowering *l, Traversal traversal, bool is_wide, Inst *be
     Tiles tiles = {.ledger = new_ledger(l, is_wide), .filled = VARIABLE(0, "filled")};
     tiles.terms = write_local(l->writer, FB_F64, LEDGER_TILE + LEDGER_PADDING, "terms");
     if (is_wide) tiles.factors = write_local(l->writer, FB_F64, LEDGER_TILE + LEDGER_PADDING, "factors");
+    Lanes *lanes = traversal.lanes[traversal.depth - 1];
+    if (begin && lanes && !is_wide) {
+        lanes->count = 2 * natural_lanes(l, FB_F64);
+        lanes->narrow_count = 0;
+        tiles.splitting = splitting_begin(l, lanes->count);
+    }
     traversal.state = &tiles;
     traverse(l, &traversal, begin, end);
     empty_tiles(l, &tiles);
