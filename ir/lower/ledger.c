@@ -105,12 +105,12 @@ static Inst *split_exponent(Lowering *l, Inst *top_exponent, int split) {
 }
 
 // Adds the terms' units of each size to those variables, and gives what is left.
-static Inst *split_terms(Lowering *l, Inst *terms, Inst *top_exponent, Inst *const *units, Inst **first_shifted) {
+static Inst *split_terms(Lowering *l, Inst *terms, Inst *const *splitters, Inst *const *units, Inst **first_shifted) {
     for (int k = 0; k < 2; k++) {
-        Inst *constant = splitter(l, split_exponent(l, top_exponent, k)), *shifted = ADD(terms, constant);
+        Inst *shifted = ADD(terms, splitters[k]);
         if (k == 0) *first_shifted = BITCAST(FB_I64, shifted);
         INCREASE(units[k], BITCAST(FB_I64, shifted));
-        terms = SUB(terms, SUB(shifted, constant));
+        terms = SUB(terms, SUB(shifted, splitters[k]));
     }
     return terms;
 }
@@ -134,8 +134,10 @@ static Inst *has_bits(Lowering *l, Inst *variable, int64_t bits) {
 static Inst *split_twice(Lowering *l, Ledger ledger, Inst *terms, Inst *count, Inst *top_exponent, int lanes) {
     Inst *units[] = {VARIABLE(zeros_of(lanes), "units"), VARIABLE(zeros_of(lanes), "units")};
     Inst *left = VARIABLE(zeros_of(lanes), "left"), *shifted = NULL;
+    Inst *splitters[] = {splitter(l, split_exponent(l, top_exponent, 0)),
+                         splitter(l, split_exponent(l, top_exponent, 1))};
     FOR_STEP (i, 0, count, lanes) {
-        Inst *rest = split_terms(l, LOAD_LANES(terms, i.index, lanes), top_exponent, units, &shifted);
+        Inst *rest = split_terms(l, LOAD_LANES(terms, i.index, lanes), splitters, units, &shifted);
         STORE(terms, i.index, rest);
         SET(left, OR(GET(left), BITCAST(FB_I64, rest)));
     }
@@ -186,9 +188,18 @@ static void clear_splitting(Lowering *l, const Splitting *splitting) {
     }
 }
 
+static void set_exponent(Lowering *l, const Splitting *splitting, Inst *exponent) {
+    SET(splitting->exponent, exponent);
+    for (int k = 0; k < 2; k++) SET(splitting->splitters[k], splitter(l, split_exponent(l, exponent, k)));
+}
+
 // The first guess is for terms of everyday size.
-Splitting splitting_begin(Lowering *l, int lanes) {
-    Splitting splitting = {.exponent = VARIABLE(MAX_EXPONENT / 2 + 8, "exponent")};
+Splitting splitting_begin(Lowering *l) {
+    int lanes = natural_lanes(l, FB_F64);
+    Splitting splitting = {.exponent = write_variable(l->writer, number_type(FB_I64, 1), "exponent")};
+    for (int k = 0; k < 2; k++)
+        splitting.splitters[k] = write_variable(l->writer, number_type(FB_F64, lanes), "splitter");
+    set_exponent(l, &splitting, integer(MAX_EXPONENT / 2 + 8));
     for (int i = 0; i < 2; i++) {
         Inst **variables[] = {&splitting.units[i][0], &splitting.units[i][1], &splitting.moved[i], &splitting.left[i]};
         for (int k = 0; k < COUNT_OF(variables); k++) *variables[k] = VARIABLE(zeros_of(i ? lanes : 1), "bits");
@@ -198,12 +209,15 @@ Splitting splitting_begin(Lowering *l, int lanes) {
 
 // A term that is too large, or not finite, moves the sum with the first constant to another exponent.
 void splitting_add(Lowering *l, const Splitting *splitting, Inst *terms) {
-    int i = terms->type.lanes > 1;
-    Inst *shifted = NULL, *exponent = GET(splitting->exponent);
-    Inst *rest = split_terms(l, terms, exponent, splitting->units[i], &shifted);
-    Inst *moved = BINARY(OP_XOR, shifted, BITCAST(FB_I64, splitter(l, split_exponent(l, exponent, 0))));
-    SET(splitting->moved[i], OR(GET(splitting->moved[i]), moved));
-    SET(splitting->left[i], OR(GET(splitting->left[i]), BITCAST(FB_I64, rest)));
+    int i = terms->type.lanes > 1, lanes = i ? natural_lanes(l, FB_F64) : 1;
+    Inst *splitters[2], *shifted = NULL;
+    for (int k = 0; k < 2; k++) splitters[k] = write_lanes(l->writer, GET(splitting->splitters[k]), 0, lanes);
+    for (int first = 0; first < terms->type.lanes; first += lanes) {
+        Inst *rest =
+            split_terms(l, write_lanes(l->writer, terms, first, lanes), splitters, splitting->units[i], &shifted);
+        SET(splitting->moved[i], OR(GET(splitting->moved[i]), BINARY(OP_XOR, shifted, BITCAST(FB_I64, splitters[0]))));
+        SET(splitting->left[i], OR(GET(splitting->left[i]), BITCAST(FB_I64, rest)));
+    }
 }
 
 void splitting_end_tile(Lowering *l, const Splitting *splitting, Ledger ledger, Inst *terms, Inst *count) {
@@ -214,8 +228,8 @@ void splitting_end_tile(Lowering *l, const Splitting *splitting, Ledger ledger, 
     Inst *units[2];
     for (int k = 0; k < 2; k++) units[k] = ADD(GET(splitting->units[0][k]), total_of(l, splitting->units[1][k]));
     WHEN (has_failed)
-        SET(splitting->exponent,
-            LEAST(ADD(CALL(tile_routine(l, ledger), ledger.limbs, terms, count), 2), MAX_EXPONENT - 4));
+        set_exponent(l, splitting,
+                     LEAST(ADD(CALL(tile_routine(l, ledger), ledger.limbs, terms, count), 2), MAX_EXPONENT - 4));
     OTHERWISE ()
         for (int k = 0; k < 2; k++)
             add_units(l, ledger, units[k], count, split_exponent(l, GET(splitting->exponent), k));

@@ -24,12 +24,12 @@ void ledger_add_tile(Lowering *l, Ledger ledger, Inst *terms, Inst *factors, Ins
 // A tile's terms, split as they are made against the constants that suited the tile before. Usually that takes all
 // their bits, and the tile itself is never read.
 typedef struct {
-    Inst *exponent;                         // a variable
+    Inst *exponent, *splitters[2];          // variables
     Inst *units[2][2], *moved[2], *left[2]; // variables, for single terms and for vectors
 } Splitting;
 
-Splitting splitting_begin(Lowering *l, int lanes);
-void splitting_add(Lowering *l, const Splitting *splitting, Inst *terms);
+Splitting splitting_begin(Lowering *l);
+void splitting_add(Lowering *l, const Splitting *splitting, Inst *terms); // one, or whole vectors
 void splitting_end_tile(Lowering *l, const Splitting *splitting, Ledger ledger, Inst *terms, Inst *count);
 
 // The sum over `divisor`, or itself if that is NULL, rounded once. It overwrites the ledger.

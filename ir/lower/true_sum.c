@@ -50,9 +50,9 @@ static Ledger add_range(Lowering *l, Traversal traversal, bool is_wide, Inst *be
     if (is_wide) tiles.factors = write_local(l->writer, FB_F64, LEDGER_TILE + LEDGER_PADDING, "factors");
     Lanes *lanes = traversal.lanes[traversal.depth - 1];
     if (begin && lanes && !is_wide) {
-        lanes->count = 2 * natural_lanes(l, FB_F64);
+        if (lanes->count < natural_lanes(l, FB_F64)) lanes->count = natural_lanes(l, FB_F64);
         lanes->narrow_count = 0;
-        tiles.splitting = splitting_begin(l, lanes->count);
+        tiles.splitting = splitting_begin(l);
     }
     traversal.state = &tiles;
     traverse(l, &traversal, begin, end);

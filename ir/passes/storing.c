@@ -123,7 +123,6 @@ typedef enum { MOVES_NOT, MOVES_SOMEHOW, MOVES_DOWN, MOVES_UP } Movement;
 
 // Whether a position is made of loop indices as a row-major one is: (i * m + j) * p + k, with j < m and k < p.
 static bool is_packed(const Node *position) {
-    while (position->op == OP_REM || position->op == OP_QUOT) position = position->operands[0];
     if (position->op != OP_ADD) return position->op == OP_PARAM;
     const Node *rows = position->operands[0];
     Node *column = position->operands[1];
@@ -131,10 +130,19 @@ static bool is_packed(const Node *position) {
            is_packed(rows->operands[0]);
 }
 
+// The position that the indices up to `axis` spell between them, if the last is its remainder; or else that index.
+static const Node *position_of(Node *const *indices, int axis) {
+    const Node *index = indices[axis], *before = axis > 0 ? indices[axis - 1] : index;
+    if (before->op == OP_REM) before = before->operands[0];
+    bool is_split = index->op == OP_REM && before->op == OP_QUOT && before->operands[0] == index->operands[0];
+    return is_split ? index->operands[0] : index;
+}
+
 // UP and DOWN are certain: the index is affine in this loop's and in nothing else that changes while the generate's
 // array lives. SOMEHOW is a guess that no element is read twice, for a reshaped array.
-static Movement movement(Node *index, const Region *loop, const Region *home) {
-    const Node *param = loop->params.items[0];
+static Movement movement(Node *const *indices, int axis, const Region *loop, const Region *home) {
+    Node *index = indices[axis];
+    const Node *param = loop->params.items[0], *position = position_of(indices, axis);
     Affine form = {0};
     if (!affine_add(&form, index, 1, AFFINE_WRAPPING)) return MOVES_NOT;
     int64_t factor = affine_take(&form, param);
@@ -142,8 +150,7 @@ static Movement movement(Node *index, const Region *loop, const Region *home) {
     for (int i = 0; i < form.count; i++)
         is_alone &= !form.terms[i].atom->region || form.terms[i].atom->region->depth <= home->depth;
     if (factor != 0 && is_alone) return factor > 0 ? MOVES_UP : MOVES_DOWN;
-    return index->op != OP_QUOT && is_packed(index) && mentions(index, param, 3 * FB_MAX_RANK) ? MOVES_SOMEHOW
-                                                                                               : MOVES_NOT;
+    return is_packed(position) && mentions(position, param, 3 * FB_MAX_RANK) ? MOVES_SOMEHOW : MOVES_NOT;
 }
 
 // How one level of a generate would run if it were inlined at a read.
@@ -168,7 +175,7 @@ static Visit visit_of(const Node *read, const Region *place, int level) {
         Movement best = MOVES_NOT;
         int best_axis = 0;
         for (int axis = 0; loop->kind != REGION_WHILE && axis <= level; axis++) {
-            Movement moves = movement(read->operands[1 + axis], loop, home);
+            Movement moves = movement(read->operands + 1, axis, loop, home);
             if (moves <= best) continue;
             best = moves;
             best_axis = axis;

@@ -136,9 +136,15 @@ static bool fb_has_threads(void) {
            expected == own;
 }
 
-// The failure of the lowest task is kept.
+// Each thread starts on a share of its own, which its cache may still hold, and then helps with the others'. The
+// failure of the lowest task is kept.
 static int fb_launch_threads(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length) {
-    int64_t tasks = (count - 1) / length + 1, lowest = tasks;
+    enum { MOST_SHARES = 64 };
+    int64_t tasks = (count - 1) / length + 1, lowest = tasks,
+            shares = task->workers < MOST_SHARES ? task->workers : MOST_SHARES;
+    int64_t each = (tasks - 1) / shares + 1;
+    _Alignas(128) int64_t taken[MOST_SHARES][16];
+    for (int share = 0; share < shares; share++) taken[share][0] = 0;
     const FbTask shared = *task;
 #pragma omp parallel num_threads(shared.workers)
     {
@@ -146,15 +152,17 @@ static int fb_launch_threads(FbTask *task, FbKernel *kernel, const void *capture
         fenv_t mode;
         fegetenv(&mode);
         fesetenv(FE_DFL_ENV);
-#pragma omp for schedule(monotonic : dynamic) nowait
-        for (int64_t i = 0; i < tasks; i++) {
-            if (i > __atomic_load_n(&lowest, __ATOMIC_RELAXED)) continue;
-            if (kernel(&own, captures, i * length, i + 1 < tasks ? (i + 1) * length : count, omp_get_thread_num()) == 0)
-                continue;
+        for (int64_t worker = omp_get_thread_num(), turn = 0; turn < shares;) {
+            int64_t share = (worker + turn) % shares, place = __atomic_fetch_add(taken[share], 1, __ATOMIC_RELAXED);
+            int64_t i = share * each + place;
+            if (place >= each || i >= __atomic_load_n(&lowest, __ATOMIC_RELAXED)) {
+                turn++;
+            } else if (kernel(&own, captures, i * length, i + 1 < tasks ? (i + 1) * length : count, worker) != 0) {
 #pragma omp critical(floatyboat_failure)
-            if (i < lowest) {
-                __atomic_store_n(&lowest, i, __ATOMIC_RELAXED);
-                task->failure = own.failure;
+                if (i < lowest) {
+                    __atomic_store_n(&lowest, i, __ATOMIC_RELAXED);
+                    task->failure = own.failure;
+                }
             }
         }
         fesetenv(&mode);
