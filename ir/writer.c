@@ -271,13 +271,16 @@ Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int step) {
 }
 
 Counter write_counting(Writer *writer, Inst *begin, Inst *end) {
-    return write_counting_on(writer, write_assigned(writer, begin, "i"), end, 1);
+    Counter counter = write_counting_on(writer, write_assigned(writer, begin, "i"), end, 1);
+    counter.is_once = is_known_as(begin, 0) && is_known_as(end, 1);
+    return counter;
 }
 
 void write_counted(Writer *writer, Counter counter) {
     Inst *next = write_binary(writer, OP_ADD, counter.index, integer(counter.step));
     next->never_wraps = true;
     write_set(writer, counter.variable, next);
+    if (counter.is_once) write_break(writer, counter.loop);
     write_end(writer);
 }
 
@@ -289,7 +292,9 @@ Counter write_stepping(Writer *writer, Inst *begin, Inst *end, int step) {
 
 Counter write_vectors(Writer *writer, Inst *count, int lanes) {
     while (is_known(count) && lanes > 1 && lanes > count->constant.i) lanes /= 2;
-    return write_counting_on(writer, write_assigned(writer, integer(0), "i"), count, lanes);
+    Counter counter = write_counting_on(writer, write_assigned(writer, integer(0), "i"), count, lanes);
+    counter.is_once = is_known(count) && count->constant.i < 2 * (int64_t)lanes;
+    return counter;
 }
 
 Counter write_vectors_next(Writer *writer, Counter counter) {

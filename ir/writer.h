@@ -78,6 +78,7 @@ void write_break_if(Writer *writer, Inst *condition, Inst *loop);
 typedef struct {
     Inst *loop, *variable, *index, *end;
     int step;
+    bool is_once; // which LLVM would not notice
 } Counter;
 
 Counter write_counting_on(Writer *writer, Inst *variable, Inst *end, int step);

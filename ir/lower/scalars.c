@@ -56,9 +56,11 @@ static Inst *lower_narrowed(Lowering *l, const Node *node, Inst *const *x) {
     Writer *writer = l->writer;
     Node *const *operands = node->operands;
     Node *index = NULL, *length = NULL;
-    if (is_range_test(node, &index, &length) && length->low >= 0 && !is_known(x[0]) && !is_known(x[1]))
+    if (is_range_test(node, &index, &length) && !is_known(x[0]) && !is_known(x[1])) {
+        Inst *limit = length->low < 0 ? write_binary_with(writer, OP_MAX, inst_of(l, length), 0) : inst_of(l, length);
         return write_binary(writer, OP_LT, write_convert(writer, OP_CONVERT, FB_U64, inst_of(l, index)),
-                            write_convert(writer, OP_CONVERT, FB_U64, inst_of(l, length)));
+                            write_convert(writer, OP_CONVERT, FB_U64, limit));
+    }
     if (operands[0]->type != FB_I64) return NULL;
     if (node->op == OP_CONVERT && fb_is_float(node->type) && fits_in(operands[0], INT32_MIN, INT32_MAX))
         return write_convert(writer, OP_CONVERT, node->type, write_convert(writer, OP_CONVERT, FB_I32, x[0]));
