@@ -38,6 +38,7 @@ static const char *detail(const Graph *graph, const Node *node) {
     }
     case OP_CHUNK:
     case OP_MATMUL: return format(" %s", order_name(node->compound->order));
+    case OP_GENERATE: return node->compound->is_sweep ? " sweep" : "";
     case OP_SCAN:
     case OP_GROUP:
     case OP_REDUCE_EACH:

@@ -32,6 +32,7 @@ LoopNote *loop_note_new(const Node *loop, LoopFate fate) {
     LoopNote *note = NEW(LoopNote);
     *note = (LoopNote){.span = loop->span, .what = action_of(loop), .fate = fate, .lanes = 1, .outer_lanes = 1};
     note->label = results.count ? results.items[0]->label : loop->label;
+    for (int i = 1; loop->op == OP_REDUCE_EACH && i < results.count; i++) PUSH(note->siblings, results.items[i]->span);
     return note;
 }
 
@@ -60,6 +61,11 @@ LoopNotes join_notes(LoopNotes fusion, LoopNotes lowering) {
         const LoopNote *decision = map_get(&stored, key_of(lowering.items[i]));
         if (decision) lowering.items[i]->why_stored = decision->why_stored;
         PUSH(all, lowering.items[i]);
+        for (int k = 0; k < lowering.items[i]->siblings.count; k++) {
+            PUSH(all, duplicate(lowering.items[i], sizeof(LoopNote)));
+            LAST(all)->span = lowering.items[i]->siblings.items[k];
+            LAST(all)->label = NULL;
+        }
     }
     return all;
 }

@@ -21,6 +21,7 @@ typedef struct {
     int lanes;              // of its own iterations that run at once; 1 if it is not vectorised
     int outer_lanes;        // of a loop around it, in each of which it runs; 1 if there is none
     bool is_threaded;
+    VECTOR(Span) siblings; // of the other reductions that share this loop
 } LoopNote;
 
 typedef VECTOR(LoopNote *) LoopNotes;

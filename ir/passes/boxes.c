@@ -49,6 +49,9 @@ static bool is_box(const Node *node) {
         if (start_of(node, axis) < 0 || margin_of(node, axis) < 0 || margin_of(node, axis) > MAX_MARGIN ||
             node->shape[axis]->high <= 4 * margin_of(node, axis))
             return false;
+    // What a row shares would be done again for each element.
+    for (int axis = 0; axis < node->rank - 1; axis++)
+        if (has_loops(node->compound->regions[axis])) return false;
     return !is_inside_nest(node->region) && reads_own_array(node);
 }
 

@@ -68,17 +68,29 @@ typedef struct {
 
 static void note_use(Node *input, void *context) { ((Use *)context)->is_read |= input == ((Use *)context)->filter; }
 
+static void note_write(Node *node, void *is_found) {
+    *(bool *)is_found |= node->op == OP_STORE || node->op == OP_SCATTER;
+}
+
+static bool writes_in_place(Node *node) {
+    bool is_found = false;
+    note_write(node, &is_found);
+    for (int r = 0; op_has_regions(node->op) && r < node->compound->region_count; r++)
+        each_node(node->compound->regions[r], note_write, &is_found);
+    return is_found;
+}
+
 // A filter that is stored in any case is better read. Nor may the arrays that it reads be written in the meantime.
 static bool is_only_reduced(const Rewriter *rewriter, const Node *filter) {
     const Region *region = filter->region;
     int readers = 0;
     bool has_written = false, is_after = false;
     for (int i = 0; i < region->nodes.count; i++) {
-        const Node *node = region->nodes.items[i];
+        Node *node = region->nodes.items[i];
         Use use = {filter, false};
         if (rewriter->live[node->id]) each_input(node, note_use, &use);
         if (use.is_read && (has_written || !reduces_filters(node) || ++readers > MAX_READERS)) return false;
-        has_written |= is_after && (node->op == OP_STORE || node->op == OP_SCATTER);
+        has_written |= is_after && writes_in_place(node);
         is_after |= node == filter;
     }
     for (int i = 0; i < region->results.count; i++)

@@ -21,9 +21,12 @@ static Region *level_of_row(const Node *read) {
     if (!known_equal(column->region->bound, array->shape[array->rank - 1])) return NULL;
     for (int axis = 0; axis < array->rank - 1; axis++)
         if (!known_in_range(read->operands[1 + axis], array->shape[axis], level)) return NULL;
-    for (const Region *loop = column->region->parent; loop->depth > level->depth; loop = loop->parent)
-        if (loop->bound && is_loop_region(loop) && loop->bound->high >= MIN_REUSES) return level;
-    return NULL;
+    bool is_reused = false;
+    for (const Region *loop = column->region->parent; loop->depth > level->depth; loop = loop->parent) {
+        if (!is_loop_region(loop)) return NULL; // a branch may be there to leave most rows unread
+        is_reused |= loop->bound && loop->bound->high >= MIN_REUSES;
+    }
+    return is_reused ? level : NULL;
 }
 
 static bool reuses_row(const Node *node) { return level_of_row(node) != NULL; }
@@ -37,11 +40,13 @@ static bool pack_node(Rewriter *rewriter, Node *node) {
     Node *column = indices[array->rank - 1];
 
     Region *inside = step_out(builder, map_get(&rewriter->regions, level));
+    builder->span = node->operands[array->rank]->region->owner->span; // `explain` shows the copy beside its reader
     Nest nest = {0};
     indices[array->rank - 1] = nest_enter(builder, &nest, array->shape[array->rank - 1]);
     const Node *row =
         merge_loop(rewriter, producer_of(nest_generate(builder, &nest, build_index(builder, array, indices))));
     come_back(builder, inside);
+    builder->span = node->span;
     set_copy(rewriter, node, build_index(builder, row->compound->results.items[0], &column));
     return true;
 }

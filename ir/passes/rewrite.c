@@ -113,6 +113,8 @@ static void copy_compound(Rewriter *rewriter, Node *node) {
     builder->span = node->span;
     Node *copy = build_compound(builder, node->op, operands, regions, compound->region_count, compound);
     copy_results(rewriter, node, copy);
+    for (int i = 0, kept = 0; node->op == OP_REDUCE_EACH && i < part_count(node); i++)
+        if (keeps(rewriter, node, i)) part_of(copy, kept++)->span = part_of(node, i)->span;
 
     copy = merge_loop(rewriter, copy);
     set_copy(rewriter, node, copy);
