@@ -261,6 +261,19 @@ class Bench(CommandTest):
         self.assertRegex(printed, r"\Amin [\d.]+ [num]?s, median [\d.]+ [num]?s \(\d+ runs on ref, 2 workers\)\n\Z")
         self.assertEqual(json.loads(self.read("report.json"))["backend"], "ref")
 
+    def test_classes(self):
+        result = json.loads(self.succeeds("bench total.fb x=[1,2,3] --classes --backend ref --format json"))
+        self.assertEqual(list(result), ["seconds", "classes"])
+        self.assertEqual(list(result["classes"]), ["exact", "replay", "approx"])
+        for timed in result["classes"].values():
+            self.assertEqual(list(timed["seconds"]), ["min", "median"])
+        rows = self.succeeds("bench free.fb --classes --workers 1").splitlines()
+        self.assertEqual([row[:10].strip() for row in rows], ["class", "as written", "exact", "replay", "approx"])
+
+    def test_each_class_really_runs_in_its_order(self):
+        self.write("serial.fb", "input x: f64[n]\nexact s := sum(x)\nassert s == 1\noutput s\n")
+        self.fails("bench serial.fb x=[1e16,1,-1e16,1] --classes", 4, "serial.fb:3:", "with everything replay")
+
     def test_a_failing_program_is_not_timed(self):
         self.fails("bench pick.fb x=[1] i=1", 4, "pick.fb:4:")
 

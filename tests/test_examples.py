@@ -51,6 +51,23 @@ class Answers(ExampleTest):
         self.assertLess(abs(got["european"] - got["black_scholes"]), 3.3 * got["european_error"])
 
 
+class Backends(ExampleTest):
+    def test_verify_finds_that_all_three_agree(self):
+        arguments = {"attention": "small.npz batch=2", "kmeans": "points=examples/kmeans.csv",
+                     "monte_carlo": "paths=40 steps=3"}
+        np.savez(self.folder / "small.npz", x=np.random.RandomState(1).normal(size=(3, 5)).astype(np.float32))
+        # Optimising would take most of the time, and test_emit_c.py has the other levels.
+        self.write("cc.sh", 'exec cc "$@" -O0\n')
+        for path in sorted(EXAMPLES.glob("*.fb")):
+            table = f"examples/{path.stem}.csv" if path.with_suffix(".csv").exists() else ""
+            with self.subTest(path.name):
+                found = json.loads(self.succeeds(
+                    f"verify examples/{path.name} {arguments.get(path.stem, table)} --backends cpu,ref,c --format json",
+                    environment={"CC": f"sh {self.folder}/cc.sh"}))
+                self.assertEqual(found["verdict"], "held")
+                self.assertEqual({run["backend"] for run in found["runs"]}, {"cpu", "ref", "c"})
+
+
 class Attention(ExampleTest):
     """There are more tokens, and they are wider, than a product's run of 128."""
 
