@@ -243,6 +243,7 @@ static Folded *reduce_streams(Lowering *l, Traversal traversal, Inst *begin, Ins
     rest.count = natural_lanes(l, node->type);
     traversal.lanes[0] = &rest;
     Folded *total = reduce_range(l, traversal, GET(block), end);
+    lowered(l, node)->note->lanes = run_length; // and not the rest's
     tree_add(l, &blocks, total->total);
     total->total = tree_end(l, &blocks);
     return total;
