@@ -25,12 +25,12 @@
 
 #define ARGUMENTS_1(Type) ((const Type *)x)[i]
 #define ARGUMENTS_2(Type) ARGUMENTS_1(Type), ((const Type *)y)[i]
-#define LOOP(name, arity, Type)                                                                                        \
+#define PEER_LOOP(name, arity, Type)                                                                                   \
     static void loop_##name(const void *restrict x, const void *restrict y, void *restrict results, int64_t n) {       \
         (void)y;                                                                                                       \
         for (int64_t i = 0; i < n; i++) ((Type *)results)[i] = name(ARGUMENTS_##arity(Type));                          \
     }
-#define LOOPS(name, arity, low, high) LOOP(name##f, arity, float) LOOP(name, arity, double)
+#define LOOPS(name, arity, low, high) PEER_LOOP(name##f, arity, float) PEER_LOOP(name, arity, double)
 #define ROW(name, arity, low, high) {#name, arity, low, high, {loop_##name##f, loop_##name}},
 
 FUNCTIONS(LOOPS)

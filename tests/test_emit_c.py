@@ -55,10 +55,10 @@ int main(void) {
 #if defined(__x86_64__)
     if ((_mm_getcsr() & 0x8040) != 0x8040) return 3;
 #endif
-    printf("%#llx %#llx %#x %#llx %#llx %#x %#x %#llx %lld\n", wide(result.outputs.serial), wide(result.outputs.tree),
-           narrow(result.outputs.narrow), wide(result.outputs.unfused), wide(result.outputs.rounded),
-           narrow(result.outputs.curved), narrow(result.outputs.prefix), wide(result.outputs.product),
-           (long long)result.outputs.wrapped);
+    printf("%#llx %#llx %#x %#llx %#llx %#x %#x %#llx %lld\n", wide(result.outputs.serial),
+           wide(result.outputs.tree), narrow(result.outputs.narrow), wide(result.outputs.unfused),
+           wide(result.outputs.rounded), narrow(result.outputs.curved), narrow(result.outputs.prefix),
+           wide(result.outputs.product), (long long)result.outputs.wrapped);
     bits_free(&result);
     return 0;
 }

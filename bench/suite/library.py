@@ -36,9 +36,11 @@ def products(settings: Settings) -> None:
                 calls, result = our_calls(name, type_name, inputs, settings.workers, ["replay"])
                 calls["peer"] = native.openblas_product(inputs["a"], inputs[operand], settings.workers)
                 expect_same("OpenBLAS", calls["peer"](), result, rounding(type_name, n))
-                seconds = settings.timer.race(calls)
-                row("by a matrix" if rank == 2 else "by a vector", str(n), type_name, microseconds(seconds["replay"]),
-                    microseconds(seconds["peer"]), figure(seconds["peer"] / seconds["replay"]))
+                # The system's OpenBLAS may be older than the processor, and then falls back to slow kernels.
+                calls["NumPy's"] = partial(np.matmul, inputs["a"], inputs[operand], out=np.empty_like(result))
+                replay, *peers = settings.timer.race(calls).values()
+                row("by a matrix" if rank == 2 else "by a vector", str(n), type_name, microseconds(replay),
+                    microseconds(min(peers)), figure(min(peers) / replay))
 
 
 def groups(settings: Settings) -> None:

@@ -28,7 +28,7 @@ def tbb_sum(x: Any, grain: int, workers: int) -> Call:
 
 def reading(size: int, workers: int) -> tuple[Call, float]:
     """A call that reads an array of that many bytes, and how many bytes it reads in all."""
-    spare, times = np.ones(size // 8 + 8), max(1, (1 << 24) // size)
+    spare, times = np.ones(size // 8 + 8), max(1, (workers << 26) // size)
     x = spare[-spare.ctypes.data % 64 // 8:][:size // 8]
     return lambda: library().read_all(x.ctypes.data, len(x), times, workers), size * times
 

@@ -13,7 +13,7 @@ from .ours import CLASSES
 from .timing import Call
 
 PEERS = ("NumPy", "Numba", "JAX")
-PEAK_FLOPS = 2e8
+FLOPS_A_WORKER = 2e8
 
 Speedups = dict[tuple[str, str, str], float]  # by kernel, type and place
 
@@ -29,7 +29,8 @@ def limit_of(name: str, type_name: str, size: tuple[int, ...], arrays: list[Any]
     """A call that runs at the machine's limit, and how many of them the kernel's least work comes to."""
     case = CASES[name]
     if case.flops:
-        return native.arithmetic(PEAK_FLOPS, workers), case.flops(*size) / PEAK_FLOPS / (2 if type_name == "f32" else 1)
+        flops = FLOPS_A_WORKER * workers
+        return native.arithmetic(flops, workers), case.flops(*size) / flops / (2 if type_name == "f32" else 1)
     held = sum(np.asarray(array).nbytes for array in arrays)
     call, read = native.reading(held, workers)
     return call, case.passes * held / read

@@ -22,7 +22,7 @@ def inputs_of(name: str) -> Inputs:
 
 
 def write_program(folder: Path, names: list[str]) -> list[str]:
-    """One program of the kernels, each with inputs of its own so that none shares work. Gives the arguments of `run`."""
+    """One program of the kernels, each with its own inputs so that none shares work. Gives `run`'s arguments."""
     texts, arguments = [], []
     for name in names:
         text = (KERNELS / f"{name}.fb").read_text()
