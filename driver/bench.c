@@ -70,7 +70,7 @@ static const char *seconds_json(const Contender *contender) {
 
 static void print_json(const Contender *contenders, int count) {
     printf("{%s", seconds_json(contenders));
-    for (int i = 1; i < count; i++)
+    for (int i = 1; i < count && i < CONTENDERS; i++)
         printf("%s\"%s\": {%s}", i == 1 ? ", \"classes\": {" : ", ", NAMES[i], seconds_json(&contenders[i]));
     printf("%s}\n", count > 1 ? "}" : "");
 }

@@ -32,7 +32,8 @@ exact wrapped := sum([(i + 0x7fff_ffff_ffff_ff00) * 3 >> 60 for i in 0..n]) + su
 output serial, tree, narrow, unfused, rounded, curved, prefix, product, wrapped
 """
 
-BITS_CALLER = r"""// Prints the outputs of bits.fb on three workers, in a floating-point mode that must neither matter nor be lost.
+BITS_CALLER = r"""
+// Prints the outputs of bits.fb on three workers, in a floating-point mode that must neither matter nor be lost.
 #include "bits.h"
 
 #include <fenv.h>

@@ -14,7 +14,7 @@ class Case:
     sizes: tuple[tuple[int, ...], tuple[int, ...]]  # in cache, and in memory
     make: Callable[..., Inputs]
     passes: int = 1  # over the inputs and the output
-    flops: Callable[..., float] | None = None  # if arithmetic is the limit, and not bandwidth
+    flops: Callable[..., Any] | None = None  # if arithmetic is the limit, and not bandwidth
     types: tuple[str, ...] = ("f32", "f64")
     tolerance: float = 0.0  # beyond rounding, as a share of the largest element
 

@@ -30,7 +30,7 @@ def limit_of(name: str, type_name: str, size: tuple[int, ...], arrays: list[Any]
     case = CASES[name]
     if case.flops:
         flops = FLOPS_A_WORKER * workers
-        return native.arithmetic(flops, workers), case.flops(*size) / flops / (2 if type_name == "f32" else 1)
+        return native.arithmetic(flops, workers), float(case.flops(*size)) / flops / (2 if type_name == "f32" else 1)
     held = sum(np.asarray(array).nbytes for array in arrays)
     call, read = native.reading(held, workers)
     return call, case.passes * held / read

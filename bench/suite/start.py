@@ -58,7 +58,7 @@ def compare(settings: Settings) -> None:
             arguments = write_program(Path(folder), names)
             rounds = [(our_seconds(arguments), float(subprocess.check_output([sys.executable, "-m", __name__, *names])))
                       for _ in range(min(settings.timer.rounds, 3))]
-        ours, numba = map(statistics.median, zip(*rounds))
+        ours, numba = (statistics.median(each[side] for each in rounds) for side in (0, 1))
         row(title, figure(1000 * ours), figure(1000 * numba), f"{ours / numba:.3f}")
 
 

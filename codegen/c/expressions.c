@@ -251,7 +251,8 @@ static const char *shuffle(Emitter *emitter, const Inst *inst, Piece piece) {
         const char *part = piece_of(emitter, inst->operands[pick / total],
                                     (Piece){piece.element, pick % total / lanes * lanes, lanes});
         while (side < found && side < 2 && strcmp(sources[side], part) != 0) side++;
-        if (side == found && found++ < 2) sources[side] = part;
+        if (side == found && found < 2) sources[side] = part;
+        found += side == found;
         text_print(&picks, ", %d", side * lanes + pick % lanes);
         text_print(&listed, "%s%s[%d]", i ? ", " : "", part, pick % lanes);
     }

@@ -19,7 +19,7 @@ static Inst *joined(Lowering *l, Inst *const *vectors, int count) {
 
 // The next `part` elements of each stream. Loading 128 bits at a time leaves only shuffles that stay inside those.
 static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int width, int part, Inst **steps) {
-    Inst *pieces[ROWS], *next[MAX_PART];
+    Inst *pieces[ROWS] = {NULL}, *next[MAX_PART] = {NULL};
     if (part == 1) {
         for (int i = 0; i < width; i++) pieces[i] = LOAD(streams[i], at);
         steps[0] = write_pack(l->writer, pieces, width);
@@ -42,12 +42,14 @@ static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int wid
 }
 
 static void multiply_add(Lowering *l, Inst *total, Inst *left, Inst *right) {
+    REQUIRE(total);
     SET(total, write_op(l->writer, OP_FMA, total->type.element, (Inst *[]){left, right, GET(total)}));
 }
 
 // The chain of each of `count` streams of `lefts` with that of `rights`, or with `shared` if that is NULL, as one
 // vector.
 static Inst *chains(Lowering *l, Inst *const *lefts, Inst *const *rights, Inst *shared, int count, Inst *steps) {
+    REQUIRE(lefts[0]);
     FbType type = lefts[0]->type.element;
     int width = width_of(l, type);
     Inst *totals[STREAM_COUNT] = {NULL};

@@ -56,7 +56,7 @@ static Inst *lower_narrowed(Lowering *l, const Node *node, Inst *const *x) {
     Writer *writer = l->writer;
     Node *const *operands = node->operands;
     Node *index = NULL, *length = NULL;
-    if (is_range_test(node, &index, &length) && !is_known(x[0]) && !is_known(x[1])) {
+    if (node->operand_count == 2 && is_range_test(node, &index, &length) && !is_known(x[0]) && !is_known(x[1])) {
         Inst *limit = length->low < 0 ? write_binary_with(writer, OP_MAX, inst_of(l, length), 0) : inst_of(l, length);
         return write_binary(writer, OP_LT, write_convert(writer, OP_CONVERT, FB_U64, inst_of(l, index)),
                             write_convert(writer, OP_CONVERT, FB_U64, limit));

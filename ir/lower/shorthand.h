@@ -62,7 +62,7 @@ static inline Inst *same_inst(Inst *inst) { return inst; }
          (name) = write_vectors_next(l->writer, name))
 #define FOR_VECTORS(name, count, type) FOR_GROUPS (name, count, natural_lanes(l, type))
 
-#define LOOP(name) for (Inst *name = write_loop(l->writer); name; write_end(l->writer), (name) = NULL)
+#define LOOP(name) for (Inst * (name) = write_loop(l->writer); name; write_end(l->writer), (name) = NULL)
 #define BREAK_IF(condition, loop) write_break_if(l->writer, condition, loop)
 
 #define BLOCK_NAME(line) block_##line

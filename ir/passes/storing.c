@@ -164,7 +164,8 @@ static Visit visit_of(const Node *read, const Region *place, int level) {
     int inner_axis = level + 1;
     for (const Region *loop = place; loop && loop != home; loop = loop->parent) {
         // Keys that are counted are then computed again. The values of such a group are floats.
-        if (loop->owner && counts_keys(loop->owner) && !fb_is_float(read->type)) {
+        REQUIRE(loop->owner);
+        if (counts_keys(loop->owner) && !fb_is_float(read->type)) {
             visit.repeats = true;
             visit.surely_once = false;
         }
