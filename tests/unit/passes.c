@@ -29,6 +29,8 @@ static void count_node(Node *node, void *context) {
     int loops = 0;
     for (const Region *region = node->region; region; region = region->parent) loops += is_loop_region(region);
     bool is_about_inputs = node->op == OP_CHECK && span_position(node->span).line <= 5;
+    if (node->op == OP_REDUCE_EACH && census->op == OP_REDUCE && loops >= census->least_loops)
+        census->count += part_count(node);
     census->count += node->op == census->op && loops >= census->least_loops && !is_about_inputs;
 }
 
