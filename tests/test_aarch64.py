@@ -82,9 +82,7 @@ def compare(path):
 
 class Aarch64(CommandTest):
     def test_the_programs_and_examples_keep_their_bits(self):
-        # A sanitized compiler emits the same code, several times more slowly.
-        is_sanitized = "__asan_init" in output_of(f"nm -D {FLOATYBOAT}", self.folder).split()
-        folders = ["examples"] if is_sanitized else ["examples", "tests/programs"]
+        folders = ["examples", "tests/programs"]
         paths = [path for folder in folders for path in sorted((ROOT / folder).rglob("[!_]*.fb"))]
         self.succeeds(f"build free.fb {TARGET} -o job")  # so that the threads find the runtime in the cache
         with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -163,8 +163,10 @@ static bool follows_sort(const Elaborator *e, Node *array, const Numbering *numb
         Node *node = plain(pending.items[--pending.count]);
         if (map_get(&seen, node) || (node->rank == 0 && !is_inside_nest(node->region))) continue;
         map_put(&seen, node, node);
-        if ((node->op == OP_SORT || node->op == OP_ARGSORT) && numbering_counted_by(e, node->shape[0]) == numbering)
-            return true;
+        if (node->op == OP_SORT || node->op == OP_ARGSORT) {
+            Node *length = bare_length(node->shape[0]);
+            if (numbering_counted_by(e, is_count(length) ? length->operands[0] : length) == numbering) return true;
+        }
         const Node *producer = producer_of(node);
         if (producer->op == OP_GENERATE) PUSH(pending, last_region(producer)->results.items[node->position]);
         for (int i = 0; !op_has_regions(producer->op) && i < node->operand_count; i++) PUSH(pending, node->operands[i]);
