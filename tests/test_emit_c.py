@@ -233,7 +233,7 @@ class Interface(EmitTest):
             "3 shop.fb:3:1: error[length]: input `int` has length 2, but its type requires 3",
             "3 error: input `int` cannot have length -1 on axis 0",
             "3 error: element 1 of input `kind` is 4, which is not one of its texts",
-            "4 shop.fb:9:53: error[index]: index 0 is out of range for length 0",
+            "3 error: input `kind` was not given, since `inputs` is a null pointer",
             "0.333333"])
         self.assertEqual(self.shell("g++ -Wall -Werror -fsyntax-only -x c++ shop.h").stderr, "")
 
