@@ -386,7 +386,7 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
     compound->region_count = region_count;
     compound->results = compound->captures = (Nodes){0};
 
-    REQUIRE(operands.items || (op != OP_SCATTER && operands.count == 0));
+    REQUIRE(region_count > 0 && (operands.items || (op != OP_SCATTER && operands.count == 0)));
     Node draft = op == OP_SCATTER ? array_like(op, LAST(operands)) : (Node){.op = op};
     Node *shape[FB_MAX_RANK];
     if (op == OP_REDUCE_EACH || op == OP_REDUCE_KEPT) draft.type = regions[region_count - 1]->results.items[0]->type;

@@ -123,7 +123,7 @@ static ssize_t read_decoded(FbFile *file, char *bytes, size_t room, FbError *err
 
 bool fb_file_fill(FbFile *file, FbError *error) {
     size_t used = file->window ? (size_t)(file->end - file->at) : 0;
-    if (used == file->window_size) {
+    if (!file->window || used == file->window_size) {
         size_t size = used == 0 ? FIRST_WINDOW : 2 * used;
         char *window = realloc(file->window, size + FB_WINDOW_PADDING + 1);
         if (!window) return fb_error_no_memory(error);

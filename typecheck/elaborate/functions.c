@@ -23,6 +23,7 @@ static bool in_prelude(const FunctionSyntax *function) { return function->span.s
 
 // A type variable is the type that all its arguments mix to. The prelude's `Float` also takes integers as f64.
 static void bind_type_variable(Elaborator *e, const FunctionSyntax *function, int first, const Value *arguments) {
+    REQUIRE(function->parameters.items[first].type);
     const Name *variable = &function->parameters.items[first].type->element;
     Value room[FEW];
     Values typed = STARTING_IN(room);
