@@ -253,6 +253,14 @@ Node *build_stand_in(Builder *builder, Node *value, Node *original) {
     return share(builder, &draft, home_of(builder, &draft));
 }
 
+Node *build_alias(Builder *builder, Region *region, Node *value, Node *x, Node *slope) {
+    Node draft = array_like(OP_NAME, value);
+    draft.operand_count = x ? 3 : 1;
+    draft.operands = (Node *[]){value, x, slope};
+    draft.name.plain = plain(value);
+    return append(builder, &draft, region);
+}
+
 Node *build_workers_call(Builder *builder) {
     return append(builder, &(Node){.op = OP_WORKERS, .type = FB_I64, .is_tainted = true}, builder->graph->top);
 }

@@ -38,6 +38,9 @@ Node *build_name(Builder *builder, const Binding *binding, Node *value, Node *co
 // `value`, a scalar that equals `original`, as a bare name that the class checker takes to read both.
 Node *build_stand_in(Builder *builder, Node *value, Node *original);
 
+// A new bare name at the end of `region`, which must be open. `x` and `slope` may be NULL.
+Node *build_alias(Builder *builder, Region *region, Node *value, Node *x, Node *slope);
+
 Node *build_workers(Builder *builder);
 Node *build_workers_call(Builder *builder); // never shared, so that an error can point at the call that is read
 Node *build_world(Builder *builder, Op op); // OP_CLOCK or OP_ENTROPY

@@ -10,7 +10,8 @@
 //   clock, entropy a new value each time that it runs, so it is never moved, merged or repeated
 //   chunk          (rows): how many rows a custom reduce or scan takes from left to right, at least 1; or -1 for the
 //                  tree order. It is their order-sensitive part. Removed after the class check.
-//   name           its operand, under a name and perhaps a demand; removed after the class check
+//   name           its operand, under a name and perhaps a demand; removed after the class check. One that hides
+//                  its operand from gradients may have two more, (x, slope).
 //   check          (ok, value, shown...): fails unless `ok`, and gives `value`. What is unsafe without the check reads
 //                  that copy, so it cannot move above it. Checks are kept even if nothing reads them.
 //   call           a scalar prelude function of its operands
@@ -82,6 +83,11 @@ typedef struct {
     int cost;     // of its usual path, once the passes have copied it
 } Function;
 
+// The ids of the nodes that a differentiated function made, from `first` up to `end`.
+typedef struct {
+    int first, end;
+} Stretch;
+
 // What a node with regions or an order adds to Node. Unless op_has_results(), the node is its own value.
 typedef struct {
     Region **regions;
@@ -91,9 +97,12 @@ typedef struct {
 
     Reduction reduction;
     Order order;
-    bool is_dialled; // the order is serial because the call says so
+    bool is_dialled;      // the order is serial because the call says so
+    const Node *original; // the order-sensitive operation that a gradient repeats here, whose order it takes; or NULL
+    const Stretch *recalled_from; // the function of that gradient
 
     bool is_scan;     // a chunk is that of a `scan`, not of a `reduce`
+    bool is_reshape;  // a generate reads its one array in row-major order
     bool is_sweep;    // a generate yields only one reduction's parts, whose terms are best read a row at a time
     bool is_distinct; // no two iterations of a scatter store to one element
 
@@ -132,6 +141,8 @@ struct Node {
             const Binding *binding; // NULL for a bare copy
             Node *plain;
             Node *stands_for; // an equal value that only the class checker reads, visible here or not; or NULL
+            bool is_opaque;   // no derivative passes to the first operand
+            const Stretch *recalled_from; // the function for whose gradient this reads its operand; or NULL
         } name;
         const Failure *failure;
         const Function *function;

@@ -52,7 +52,7 @@
     X(OP_CLOCK, "clock", 0, 20)                                                                                        \
     X(OP_ENTROPY, "entropy", 0, 200)                                                                                   \
     X(OP_CHUNK, "chunk", 1, 0)                                                                                         \
-    X(OP_NAME, "name", 1, 0)                                                                                           \
+    X(OP_NAME, "name", -1, 0)                                                                                          \
     X(OP_CHECK, "check", -1, 1)                                                                                        \
     X(OP_CALL, "call", -1, 0)                                                                                          \
     X(OP_LITERAL, "literal", -1, 0)                                                                                    \

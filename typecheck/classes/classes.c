@@ -28,12 +28,21 @@ void analysis_run(Analysis *analysis) {
     blame(analysis);
 }
 
+static void take_original_order(Node *node, void *context) {
+    (void)context;
+    for (const Node *original = node; is_order_sensitive(original) && original->compound->original;) {
+        original = original->compound->original;
+        node->compound->order = original->compound->order;
+    }
+}
+
 static void record_results(const Analysis *analysis, Graph *graph) {
     const Dependencies *dependencies = analysis->graph;
     for (int i = 0; i < dependencies->origins.count; i++) {
         Node *origin = dependencies->nodes[dependencies->origins.items[i]];
         if (is_order_sensitive(origin)) origin->compound->order = chosen_order(analysis, origin->id);
     }
+    each_node(graph->top, take_original_order, NULL);
     for (int i = 0; i < graph->outputs.count; i++) {
         const Node *output = graph->top->results.items[i];
         graph->outputs.items[i].class = is_constant(output) ? FB_CLASS_EXACT : analysis->inferred[output->id];

@@ -10,10 +10,19 @@
 #include "support/map.h"
 #include "support/memory.h"
 
+#include <stdlib.h>
+
+// A gradient's read of a value that its function made or read.
+typedef struct {
+    int reader, value;
+    const Stretch *function;
+} Recall;
+
 typedef struct {
     Dependencies *graph;
     Vertices readers, values; // an edge for each position
     Vertices asserted;
+    VECTOR(Recall) recalls;
 } Builder;
 
 static int *new_integers(int count) { return allocate_bytes(sizeof(int) * (size_t)count); }
@@ -93,7 +102,10 @@ static void add_compound(Builder *builder, Node *node) {
 // An array already reads whatever decides its lengths. It reads the copies of them that carry its class as well, so
 // that a length which the program never asks for is not taken for an unused name.
 static void add_name(Builder *builder, const Node *node) {
-    add_read(builder, node, node->operands[0]);
+    if (node->name.recalled_from)
+        PUSH(builder->recalls, ((Recall){node->id, node->operands[0]->id, node->name.recalled_from}));
+    else
+        add_operand_reads(builder, node, node);
     if (node->name.stands_for) add_read(builder, node, node->name.stands_for);
     if (!node->name.binding) return;
     const Binding *binding = node->name.binding;
@@ -120,7 +132,10 @@ FbGrounding own_grounding(const Dependencies *graph, int vertex) {
 
 static void add_node(Node *node, void *context) {
     Builder *builder = context;
-    if (is_order_sensitive(node) || node->op == OP_WORKERS) PUSH(builder->graph->origins, node->id);
+    if (is_order_sensitive(node) && node->compound->original)
+        PUSH(builder->recalls, ((Recall){node->id, node->compound->original->id, node->compound->recalled_from}));
+    else if (is_order_sensitive(node) || node->op == OP_WORKERS)
+        PUSH(builder->graph->origins, node->id);
     if (op_has_regions(node->op)) {
         add_compound(builder, node);
         return;
@@ -142,6 +157,39 @@ static Edges group_edges(int count, Vertices from, Vertices to) {
     for (int vertex = 0; vertex < count; vertex++) edges.first[vertex + 1] += edges.first[vertex];
     for (int i = from.count - 1; i >= 0; i--) edges.targets[--edges.first[from.items[i]]] = to.items[i];
     return edges;
+}
+
+static int compare_recalls(const void *left, const void *right) {
+    const Recall *a = left, *b = right;
+    return a->function->end != b->function->end ? a->function->end - b->function->end : a->reader - b->reader;
+}
+
+// For each vertex, the first name with a class in the function that reads it, if any; NULL if there are no such names.
+static const int *classes_reached(const Dependencies *graph, const Edges *reads, const Stretch *function) {
+    Search search = {0};
+    for (int name = function->first; name < function->end; name++) {
+        if (!binding_at(graph, name) || !binding_at(graph, name)->class) continue;
+        if (!search.edges) search = search_new(graph, reads);
+        Vertices found = search_from_one(&search, name);
+        for (int i = 0; i < found.count; i++) search.came_from[found.items[i]] = name;
+    }
+    return search.came_from;
+}
+
+// A path to a gradient must not bypass a class that the function puts on it, or `grad(f, x)` would be rejected where
+// `f(x)` is not. So what lies behind such a class is read through it.
+static void add_recalls(Builder *builder) {
+    if (builder->recalls.count == 0) return;
+    Edges reads = group_edges(builder->graph->count, builder->readers, builder->values);
+    qsort(builder->recalls.items, (size_t)builder->recalls.count, sizeof(Recall), compare_recalls);
+    const int *through = NULL;
+    for (int i = 0; i < builder->recalls.count; i++) {
+        const Recall *recall = &builder->recalls.items[i];
+        if (i == 0 || recall->function != recall[-1].function)
+            through = classes_reached(builder->graph, &reads, recall->function);
+        PUSH(builder->readers, recall->reader);
+        PUSH(builder->values, through && through[recall->value] != NO_VERTEX ? through[recall->value] : recall->value);
+    }
 }
 
 // Visits every vertex that a name or an assert reads, however indirectly.
@@ -200,6 +248,7 @@ Dependencies *dependencies_of(const Graph *graph) {
     Builder builder = {.graph = dependencies};
     for (int i = 0; i < graph->top->params.count; i++) add_vertex(&builder, graph->top->params.items[i]);
     each_node(graph->top, add_node, &builder);
+    add_recalls(&builder);
 
     dependencies->reads = group_edges(graph->node_count, builder.readers, builder.values);
     dependencies->readers = group_edges(graph->node_count, builder.values, builder.readers);

@@ -189,11 +189,19 @@ Value evaluate_logical(Elaborator *e, Operator which, Value left, const Expr *ri
     }
 
     Arm needed = run_arm(e, decider ? REGION_ELSE : REGION_THEN, left.node, operand_arm, right);
-    bool is_plain = needed.region->nodes.count == 0 && needed.assigned.count == 0;
+    // A soft `and` needs both operands, so under a gradient one that cannot fail is always worked out.
+    bool is_soft = e->at.is_differentiated && !e->at.is_in_scalar_function;
+    bool is_plain = needed.assigned.count == 0 && (needed.region->nodes.count == 0 || is_soft);
+    for (int i = 0; is_plain && i < needed.region->nodes.count; i++) {
+        Op op = needed.region->nodes.items[i]->op;
+        is_plain = op_is_scalar(op) || op == OP_CALL || op == OP_NAME;
+    }
     if (is_plain || !is_scalar(needed.value) || needed.value.node->type != FB_BOOL) {
         dissolve(e, &needed);
         return apply_binary(e, which, left, needed.value);
     }
-    Arm decided = run_arm(e, decider ? REGION_THEN : REGION_ELSE, left.node, decided_arm, &decider);
-    return decider ? merge_arms(e, left.node, decided, needed) : merge_arms(e, left.node, needed, decided);
+    bool skipped = is_soft ? !decider : decider;
+    Arm decided = run_arm(e, decider ? REGION_THEN : REGION_ELSE, left.node, decided_arm, &skipped);
+    Value merged = decider ? merge_arms(e, left.node, decided, needed) : merge_arms(e, left.node, needed, decided);
+    return is_soft ? apply_binary(e, which, left, merged) : merged;
 }

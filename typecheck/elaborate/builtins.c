@@ -114,25 +114,23 @@ static const Builtin BUILTINS[] = {
     {"_scan_chunk", builtin_chunk, {"rows", "dial"}, 1, true, false},
     {"_is_probed", builtin_is_probed, {"dial"}, 0, 0, false},
     {"_probe", builtin_probe, {"serial", "tree", "x"}, 3, 0, false},
+    {"grad", builtin_gradient, {"f", "x", "soft", "temperature"}, 2, false, false},
+    {"value_and_grad", builtin_gradient, {"f", "x", "soft", "temperature"}, 2, true, false},
+    {"stop_grad", builtin_stop_grad, {"v"}, 1, 0, false},
+    {"with_slope", builtin_with_slope, {"y", "x", "d"}, 3, 0, false},
     {"date", builtin_date, {"text"}, 1, 0, false},
     {"workers", builtin_workers, {NULL}, 0, 0, false},
     {"clock", builtin_world, {NULL}, 0, OP_CLOCK, false},
     {"entropy", builtin_world, {NULL}, 0, OP_ENTROPY, false},
 };
 
-// Names of the library that have no definition yet. They are declared so that using one is not taken for a misspelling.
-static const char *const UNSUPPORTED[] = {"grad", "value_and_grad", "stop_grad", "with_slope", "anneal"};
-
 BuiltinNames builtin_names(void) {
     VECTOR(const char *) names = {0};
     for (int i = 0; i < COUNT_OF(BUILTINS); i++) PUSH(names, BUILTINS[i].name);
-    for (int i = 0; i < COUNT_OF(UNSUPPORTED); i++) PUSH(names, UNSUPPORTED[i]);
     return (BuiltinNames){names.items, names.count};
 }
 
 Value builtin_value(Elaborator *e, int position) {
-    if (position >= COUNT_OF(BUILTINS))
-        FAIL(e, CODE_NAME, here(e), "`%s` is not supported yet", UNSUPPORTED[position - COUNT_OF(BUILTINS)]);
     if (!BUILTINS[position].apply) return nothing(e);
     return (Value){.kind = VALUE_BUILTIN, .span = here(e), .builtin = &BUILTINS[position]};
 }

@@ -87,6 +87,7 @@ typedef struct {
     Span call;                  // the innermost call of a user's function
     const char *library_call;   // the prelude function that the user called, while its code runs
     bool is_in_scalar_function; // of the prelude
+    bool is_differentiated;
     int call_depth, depth;
     jmp_buf *recover;
 } Place;
@@ -315,7 +316,7 @@ Frame *frame_new(Frame *parent, int level, int slot_count);
 void try_function(Elaborator *e, Value closure);
 Value import_capture(Elaborator *e, Value value, bool is_var);
 
-// builtins.c, shapes.c, reductions.c, bulk.c, groups.c, folds.c, internals.c
+// builtins.c, shapes.c, reductions.c, bulk.c, groups.c, folds.c, internals.c, gradients.c
 
 enum { BUILTIN_PARAMETERS = 5 };
 
@@ -366,6 +367,12 @@ BUILTIN(builtin_require);
 BUILTIN(builtin_integer);
 BUILTIN(builtin_seed);
 BUILTIN(builtin_each);
+BUILTIN(builtin_gradient);
+BUILTIN(builtin_stop_grad);
+BUILTIN(builtin_with_slope);
+
+// The array's elements, in row-major order, under new extents of the same product.
+Value rearrange(Elaborator *e, Node *array, Node *const *extents, int rank);
 
 // The array with its first `count` axes made one; a scalar becomes a vector of one element.
 Node *merge_axes(Elaborator *e, Node *array, int count);

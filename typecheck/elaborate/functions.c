@@ -176,8 +176,12 @@ static Value call_scalar_prelude(Elaborator *e, Value closure, const Value *argu
     }
     // Constants are expanded, so that the result folds and can serve as a length. The operators' loops would not fold.
     bool is_operator = function_name(function)[0] == '_' && !e->at.library_call;
+    // A gradient goes through the formulas of these two.
+    const char *name = function_name(function);
+    bool is_formula = e->at.is_differentiated && !outer.is_in_scalar_function &&
+                      (strcmp(name, "clamp") == 0 || strcmp(name, "fract") == 0);
     e->at.is_in_scalar_function = true;
-    Value result = is_known && !is_operator
+    Value result = (is_known && !is_operator) || is_formula
                        ? expand_function(e, closure, typed)
                        : data(e, build_call(e->at.builder, instance_for(e, closure, typed), nodes));
     e->at.is_in_scalar_function = outer.is_in_scalar_function;

@@ -65,8 +65,7 @@ BUILTIN(builtin_full) {
     return fill(e, arguments[0], arguments + 1, count - 1);
 }
 
-// The array's elements, in row-major order, under new extents of the same product.
-static Value rearrange(Elaborator *e, Node *array, Node *const *extents, int rank) {
+Value rearrange(Elaborator *e, Node *array, Node *const *extents, int rank) {
     Builder *builder = e->at.builder;
     Nest nest = {0};
     Node *position = build_integer(builder, 0);
@@ -80,7 +79,9 @@ static Value rearrange(Elaborator *e, Node *array, Node *const *extents, int ran
         position = build_binary(builder, OP_QUOT, position, array->shape[axis]);
     }
     indices[0] = position;
-    return data(e, nest_generate(builder, &nest, build_index(builder, array, indices)));
+    Node *result = nest_generate(builder, &nest, build_index(builder, array, indices));
+    if (rank > 0) producer_of(result)->compound->is_reshape = true;
+    return data(e, result);
 }
 
 BUILTIN(builtin_reshape) {

@@ -1,0 +1,193 @@
+// The adjoints of branches and loops. A branch takes the same arm again. A loop runs again to fill its tapes, and then
+// backwards, carrying its vars' adjoints.
+#include "typecheck/gradient/gradient.h"
+
+typedef struct {
+    Region *region;
+    Adjoints *adjoints;
+    Exit *exit;
+} Arm;
+
+static void resume(Gradient *d, const Arm *arm) {
+    region_resume(d->builder, arm->region);
+    d->adjoints = arm->adjoints;
+}
+
+// Scalars, and arrays whose whole adjoint passes through an arm, come out as results. The latter so stay in place.
+static void find_passing(const Adjoints *adjoints, Nodes *targets) {
+    for (int i = 0; i < adjoints->list.count; i++) {
+        const Adjoint *adjoint = adjoints->list.items[i];
+        bool passes = false;
+        for (int k = 0; k < adjoint->patches.count; k++)
+            passes |= adjoint->patches.items[k].whole || adjoint->target->rank == 0;
+        for (int k = 0; k < targets->count; k++) passes &= targets->items[k] != adjoint->target;
+        if (passes) PUSH(*targets, adjoint->target);
+    }
+}
+
+static Arm work_back_arm(Gradient *d, const Region *forward, Node *condition, Nodes seeds) {
+    Arm arm = {region_enter(d->builder, forward->kind, condition), d->adjoints = NEW(Adjoints), NULL};
+    repeat_nodes(d, forward->nodes);
+    for (int i = seeds.count - 1; i >= 0; i--) {
+        if (!seeds.items[i]) continue;
+        // The arm may know the array's lengths better than the branch does.
+        Node *result = forward->results.items[i], *seed = seeds.items[i], **shape = shape_of(d, result);
+        bool is_alike = true;
+        for (int axis = 0; axis < seed->rank; axis++) is_alike &= known_equal(seed->shape[axis], shape[axis]);
+        Nest nest = {0};
+        if (!is_alike) enter_axes(d->e, &nest, shape, seed->rank);
+        add_whole(d, result, is_alike ? seed : nest_generate(d->builder, &nest, read_aligned(d->e, seed, &nest)));
+    }
+    work_back(d, forward->nodes);
+    region_leave(d->builder);
+    return arm;
+}
+
+void work_back_if(Gradient *d, Node *node) {
+    Builder *builder = d->builder;
+    Nodes seeds = {0}, targets = {0};
+    bool has_any = false;
+    for (int i = 0; i < node->compound->results.count; i++) {
+        PUSH(seeds, take_adjoint(d, node->compound->results.items[i]));
+        has_any |= LAST(seeds) != NULL;
+    }
+    if (!has_any) return;
+    Adjoints *outer = d->adjoints;
+    Node *condition = recall(d, node->operands[0]);
+    Arm arms[2];
+    for (int side = 0; side < 2; side++) {
+        arms[side] = work_back_arm(d, node->compound->regions[side], condition, seeds);
+        find_passing(arms[side].adjoints, &targets);
+    }
+    for (int side = 0; side < 2; side++) {
+        resume(d, &arms[side]);
+        for (int i = 0; i < targets.count; i++) PUSH(arms[side].region->results, take_or_zero(d, targets.items[i]));
+        arms[side].exit = begin_exit(d, arms[side].region, (Nodes){0});
+        region_leave(builder);
+    }
+    VECTOR(Node **) shapes = {0};
+    for (int i = 0; i < targets.count; i++) PUSH(shapes, shape_of(d, targets.items[i]));
+    for (int side = 0; side < 2; side++) {
+        Nodes stored = stored_by(arms[side].exit);
+        for (int i = 0; i < stored.count; i++) {
+            PUSH(shapes, stored_shape(arms[side].exit, stored.items[i]));
+            PUSH(arms[side].region->results, stored.items[i]);
+            resume(d, &arms[!side]);
+            PUSH(arms[!side].region->results, zeros_of(d, stored.items[i]->type, LAST(shapes), stored.items[i]->rank));
+            region_leave(builder);
+        }
+    }
+
+    Node *branch =
+        build_compound(builder, OP_IF, NODES(condition), (Region *[]){arms[0].region, arms[1].region}, 2, NULL);
+    Nodes likes = arms[0].region->results;
+    for (int i = 0; i < shapes.count; i++)
+        build_result(builder, branch, likes.items[i]->type, likes.items[i]->rank, shapes.items[i]);
+    d->adjoints = outer;
+    Node **results = branch->compound->results.items;
+    for (int i = 0; i < targets.count; i++) add_whole(d, targets.items[i], *results++);
+    for (int side = 0; side < 2; side++) {
+        Nodes arrays = {.items = results, .count = stored_by(arms[side].exit).count};
+        finish_exit(arms[side].exit, arrays, term_of(side ? build_unary(builder, OP_NOT, condition) : condition),
+                    false);
+        results += arrays.count;
+    }
+}
+
+// Carries an array in which each step stores the value.
+static void keep_each_step(Gradient *d, const Exit *exit, Node *value, Nodes *operands) {
+    Builder *builder = d->builder;
+    Region *body = builder->region;
+    Node **shape = stored_shape(exit, value), *yielded[1 + FB_MAX_RANK] = {NULL, body->params.items[0]};
+    region_leave(builder);
+    PUSH(*operands, zeros_of(d, value->type, shape, 1 + value->rank));
+    region_resume(builder, body);
+    Node *array = region_param(builder, body, value->type, 1 + value->rank, shape);
+    Nest nest = {0};
+    enter_axes(d->e, &nest, value->shape, value->rank);
+    for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
+    yielded[0] = read_aligned(d->e, value, &nest);
+    PUSH(body->results,
+         value->rank == 0 ? build_store(builder, array, value, yielded + 1)
+                          : nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 2 + value->rank},
+                                        NODES(array), &(Compound){.is_distinct = true}));
+}
+
+// Gives each var the value that it had at the start of this step.
+static void recall_step(Gradient *d, Node *loop, Node *count) {
+    Builder *builder = d->builder;
+    const Region *forward = last_region(loop);
+    int first = loop->op == OP_FOR;
+    Node *last = build_binary(builder, OP_SUB, count, build_integer(builder, 1));
+    map_put(&d->values, first ? forward->params.items[0] : loop,
+            build_binary(builder, OP_SUB, last, builder->region->params.items[0]));
+    for (int i = first; i < forward->params.count; i++) {
+        const Node *var = forward->params.items[i];
+        const Tape *tape = map_get(&d->tapes, var);
+        Node *value = tape ? cropped(d, var, read_tape(d, tape), var) : recall(d, loop->operands[i]);
+        map_put(&d->values, var,
+                var->type == FB_I64 && var->rank == 0 && var->low == 0 ? not_negative(d, value) : value);
+    }
+    repeat_nodes(d, forward->nodes);
+}
+
+static void run_backwards(Gradient *d, Node *loop, Node *count, Nodes results) {
+    Builder *builder = d->builder;
+    const Region *forward = last_region(loop);
+    int first = loop->op == OP_FOR;
+    Nodes operands = {0}, vars = {0};
+    PUSH(operands, count);
+    for (int i = 0; i < results.count; i++) {
+        PUSH(vars, forward->params.items[first + results.items[i]->position]);
+        PUSH(operands, padded(d, LAST(vars), take_or_zero(d, results.items[i])));
+    }
+
+    Adjoints *outer = d->adjoints;
+    d->adjoints = NEW(Adjoints);
+    Region *body = region_enter(builder, REGION_FOR, count);
+    for (int i = 1; i < operands.count; i++)
+        region_param(builder, body, operands.items[i]->type, operands.items[i]->rank, operands.items[i]->shape);
+    recall_step(d, loop, count);
+    for (int i = results.count - 1; i >= 0; i--) {
+        Node *next = forward->results.items[results.items[i]->position];
+        add_whole(d, next, cropped(d, vars.items[i], body->params.items[1 + i], next));
+    }
+    work_back(d, forward->nodes);
+    for (int i = 0; i < results.count; i++)
+        PUSH(body->results, padded(d, vars.items[i], take_or_zero(d, vars.items[i])));
+    Exit *exit = begin_exit(d, body, NODES(body->params.items[0]));
+    Nodes stored = stored_by(exit);
+    for (int i = 0; i < stored.count; i++) keep_each_step(d, exit, stored.items[i], &operands);
+    region_leave(builder);
+
+    Node *backwards = build_compound(builder, OP_FOR, operands, &body, 1, NULL);
+    for (int i = 1; i < operands.count; i++)
+        build_result(builder, backwards, operands.items[i]->type, operands.items[i]->rank, operands.items[i]->shape);
+    d->adjoints = outer;
+    Node **adjoints = backwards->compound->results.items;
+    finish_exit(exit, (Nodes){.items = adjoints + results.count, .count = stored.count}, NULL, true);
+    for (int i = results.count - 1; i >= 0; i--) {
+        Node *initial = loop->operands[first + results.items[i]->position];
+        add_whole(d, initial, cropped(d, vars.items[i], adjoints[i], initial));
+    }
+}
+
+void work_back_loop(Gradient *d, Node *node) {
+    Nodes results = {0}, hollow = {0};
+    bool has_any = false;
+    for (int i = 0; i < node->compound->results.count; i++) {
+        Node *result = node->compound->results.items[i];
+        const Adjoint *adjoint = map_get(&d->adjoints->by_target, result);
+        has_any |= adjoint && adjoint->patches.count;
+        if (is_active(d, result)) PUSH(results, result);
+    }
+    if (!has_any) return;
+    Node *count = count_steps(d, node);
+    find_room(d, node, count);
+    Nodes recorded = plan_tapes(d, node, &hollow), params = last_region(node)->params;
+    record_loop(d, node, count, recorded);
+    run_backwards(d, node, count, results);
+    for (int i = 0; i < recorded.count; i++) map_put(&d->tapes, recorded.items[i], NULL);
+    for (int i = 0; i < params.count; i++) map_put(&d->tapes, params.items[i], NULL);
+    for (int i = 0; i < hollow.count; i++) map_put(&d->hollow, hollow.items[i], NULL);
+}

@@ -1,0 +1,218 @@
+// The adjoints of nests and of bulk operations. For a nest, each operation says what the adjoint of its every element
+// is, as a *seed*; the rest is the same for all.
+#include "ir/notes.h"
+#include "typecheck/gradient/gradient.h"
+
+static bool has_activity(const Gradient *d, const Region *level) {
+    for (int i = 0; i < level->nodes.count; i++) {
+        Node *node = level->nodes.items[i];
+        if (op_has_regions(node->op) || (source_of(d, node) == node && is_active(d, node))) return true;
+    }
+    return false;
+}
+
+// A seed is a scalar, or has the nest's axes and then the element's.
+static Node *seed_at(Gradient *d, Node *seed, const Node *nest) {
+    if (seed->rank == 0) return seed;
+    int levels = nest->compound->region_count;
+    Nest rest = {0};
+    Node *indices[FB_MAX_RANK];
+    enter_axes(d->e, &rest, seed->shape + levels, seed->rank - levels);
+    for (int axis = 0; axis < seed->rank; axis++)
+        indices[axis] =
+            axis < levels ? recall(d, nest->compound->regions[axis]->params.items[0]) : rest.indices[axis - levels];
+    return nest_generate(d->builder, &rest, build_index(d->builder, seed, indices));
+}
+
+// Levels go together as far as the first that has work of its own, so a value that is read across all has one sum.
+static void work_back_levels(Gradient *d, const Node *node, int first, Nodes seeds) {
+    const Compound *compound = node->compound;
+    Adjoints *outer = d->adjoints;
+    d->adjoints = NEW(Adjoints);
+    Nest nest = {0};
+    const Region *level = NULL;
+    while (!level || (level != last_region(node) && !has_activity(d, level))) {
+        level = compound->regions[first + nest.depth];
+        map_put(&d->values, level->params.items[0], enter_level(d->e, &nest, recall(d, level->bound)));
+        repeat_nodes(d, level->nodes);
+    }
+    if (level != last_region(node)) work_back_levels(d, node, first + nest.depth, seeds);
+    for (int i = seeds.count - 1; level == last_region(node) && i >= 0; i--)
+        if (seeds.items[i]) add_whole(d, level->results.items[i], seed_at(d, seeds.items[i], node));
+    work_back(d, level->nodes);
+
+    Exit *exit = begin_exit(d, nest.levels[0], (Nodes){.items = nest.indices, .count = nest.depth});
+    Nodes stored = stored_by(exit), arrays = {0};
+    Node ***shapes = NEW_ARRAY(Node **, stored.count);
+    for (int i = 0; i < stored.count; i++) shapes[i] = stored_shape(exit, stored.items[i]);
+    for (int i = 0; stored.count == 0 && i < nest.depth; i++) region_leave(d->builder);
+    Node *generate = stored.count ? nest_finish(d->builder, &nest, OP_GENERATE, stored, (Nodes){0}, NULL) : NULL;
+    for (int i = 0; i < stored.count; i++)
+        PUSH(arrays,
+             build_result(d->builder, generate, stored.items[i]->type, nest.depth + stored.items[i]->rank, shapes[i]));
+    d->adjoints = outer;
+    finish_exit(exit, arrays, NULL, false);
+}
+
+// A costly element is read from the array that the generate made, as if from a tape.
+static Node *costly_element(const Node *generate, int position) {
+    Node *element = plain(last_region(generate)->results.items[position]);
+    bool is_costly = element->op == OP_CALL || element->op == OP_DIV || element->op == OP_SQRT;
+    return is_costly && element->region == last_region(generate) ? element : NULL;
+}
+
+void work_back_generate(Gradient *d, Node *node) {
+    const Compound *compound = node->compound;
+    Nodes seeds = {0}, indices = {0};
+    bool has_any = false;
+    for (int i = 0; i < compound->results.count; i++) {
+        PUSH(seeds, take_adjoint(d, compound->results.items[i]));
+        has_any |= LAST(seeds) != NULL;
+    }
+    if (!has_any) return;
+    if (compound->is_reshape) {
+        Node *array = last_region(node)->results.items[0]->operands[0];
+        add_whole(d, array, rearrange(d->e, seeds.items[0], shape_of(d, array), array->rank).node);
+        return;
+    }
+    for (int r = 0; r < compound->region_count; r++) PUSH(indices, compound->regions[r]->params.items[0]);
+    Node *costly = costly_element(node, 0);
+    if (costly) map_put(&d->tapes, costly, &(Tape){recall(d, compound->results.items[0]), indices});
+    work_back_levels(d, node, 0, seeds);
+    if (costly) map_put(&d->tapes, costly, NULL);
+}
+
+// The array of what the nest yields in one position.
+static Node *yields_of(Gradient *d, const Node *node, int position) {
+    Nest nest = repeat_nest(d, node);
+    return collect(d->e, &nest, data(d->e, recall(d, last_region(node)->results.items[position]))).node;
+}
+
+// `name` is a function of the prelude from the elements, as a vector, and the adjoint to theirs.
+static Node *seed_from_elements(Gradient *d, const Node *node, const char *name, Node *adjoint) {
+    Node *elements = yields_of(d, node, 0);
+    Node *seed = ask_prelude(d, name, NODES(merge_axes(d->e, elements, elements->rank), adjoint)).node;
+    return elements->rank == 1 ? seed : rearrange(d->e, seed, elements->shape, elements->rank).node;
+}
+
+static Node *scaled(Gradient *d, Node *array, Node *adjoint) {
+    Nest nest = {0};
+    enter_axes(d->e, &nest, array->shape, array->rank);
+    return nest_generate(d->builder, &nest, times_slope(d, adjoint, read_aligned(d->e, array, &nest)));
+}
+
+static Nodes seeds_of_reduce(Gradient *d, const Node *node, Node *adjoint) {
+    Nodes seeds = {0};
+    Reduction reduction = node->compound->reduction;
+    if (last_region(node)->results.count == 2) {
+        for (int side = 0; side < 2; side++) PUSH(seeds, scaled(d, yields_of(d, node, !side), adjoint));
+    } else if (reduction == REDUCE_FMEAN) {
+        Node *count = build_integer(d->builder, 1);
+        for (int level = 0; level < node->operand_count; level++)
+            count = build_binary(d->builder, OP_MUL, count, recall(d, node->operands[level]));
+        PUSH(seeds, build_binary(d->builder, OP_DIV, adjoint, build_convert(d->builder, adjoint->type, count)));
+    } else if (combining_op(reduction) == OP_ADD) {
+        PUSH(seeds, adjoint);
+    } else {
+        PUSH(seeds, seed_from_elements(d, node, format("_adjoint_%s", reduction_name(reduction)), adjoint));
+    }
+    return seeds;
+}
+
+static Node *seed_of_group(Gradient *d, Node *node, Node *adjoint) {
+    Reduction reduction = node->compound->reduction;
+    Node *keys = yields_of(d, node, 1);
+    if (combining_op(reduction) == OP_ADD) return ask_prelude(d, "_adjoint_sum_by", NODES(keys, adjoint)).node;
+    return ask_prelude(d, format("_adjoint_%s_by", reduction_name(reduction)),
+                       NODES(keys, yields_of(d, node, 0), adjoint))
+        .node;
+}
+
+static Nodes places_of(Gradient *d, const Node *scatter, Node *value) {
+    Nodes yielded = {0}, own = last_region(scatter)->results;
+    for (int i = 0; i < own.count; i++) PUSH(yielded, i ? recall(d, own.items[i]) : value);
+    return yielded;
+}
+
+static Node *number_of(Gradient *d, const Nest *nest) {
+    Node *number = nest->indices[0];
+    for (int level = 1; level < nest->depth; level++)
+        number = build_binary(d->builder, OP_ADD, build_binary(d->builder, OP_MUL, number, nest->levels[level]->bound),
+                              nest->indices[level]);
+    return number;
+}
+
+// Of the values that are stored to one place, only the last has an adjoint. What they replace has none.
+static Node *seed_of_scatter(Gradient *d, const Node *node, Node *adjoint) {
+    Builder *builder = d->builder;
+    Compound traits = {.is_distinct = node->compound->is_distinct};
+    Node *winners = traits.is_distinct ? NULL : zeros_of(d, FB_I64, adjoint->shape, adjoint->rank);
+    if (winners) {
+        Nest nest = repeat_nest(d, node);
+        winners =
+            nest_finish(builder, &nest, OP_SCATTER, places_of(d, node, number_of(d, &nest)), NODES(winners), &traits);
+    }
+    Nest reading = repeat_nest(d, node);
+    Node **place = places_of(d, node, NULL).items + 1, *zero = zero_of(d, adjoint->type),
+         *share = build_index(builder, adjoint, place);
+    if (winners)
+        share = build_select(builder,
+                             build_binary(builder, OP_EQ, build_index(builder, winners, place), number_of(d, &reading)),
+                             share, zero);
+    Node *seed = nest_generate(builder, &reading, share);
+
+    Nest clearing = repeat_nest(d, node);
+    add_whole(d, node->operands[node->operand_count - 1],
+              nest_finish(builder, &clearing, OP_SCATTER, places_of(d, node, zero), NODES(adjoint), &traits));
+    return seed;
+}
+
+void work_back_nest(Gradient *d, Node *node, Node *adjoint) {
+    Nodes seeds = node->op == OP_REDUCE ? seeds_of_reduce(d, node, adjoint) : (Nodes){0};
+    if (node->op == OP_GROUP) PUSH(seeds, seed_of_group(d, node, adjoint));
+    if (node->op == OP_SCATTER) PUSH(seeds, seed_of_scatter(d, node, adjoint));
+    if (node->op == OP_FILTER)
+        PUSH(seeds, ask_prelude(d, "_adjoint_filter", NODES(yields_of(d, node, 1), adjoint)).node);
+    work_back_levels(d, node, 0, seeds);
+}
+
+// It stays a term, so that across a comprehension it is summed without being stored.
+static void add_outer_product(Gradient *d, Node *target, Node *left, Node *right, bool is_left_adjoint) {
+    Patch patch = spread_out(left), second = spread_out(right);
+    Term *factors[] = {patch.value, second.value};
+    for (int i = 0; i < second.variables.count; i++) {
+        PUSH(patch.variables, second.variables.items[i]);
+        PUSH(patch.indices, second.indices.items[i]);
+    }
+    patch.value = new_term(OP_MUL, left->type, factors[0], factors[1]);
+    Term *is_used = new_term(OP_NE, FB_BOOL, factors[!is_left_adjoint], term_of(zero_of(d, left->type)));
+    if (d->is_nested) is_used = new_term(OP_OR, FB_BOOL, is_used, new_term(OP_EQ, FB_BOOL, patch.value, patch.value));
+    if (d->has_select) patch.value = new_term(OP_IF, left->type, is_used, patch.value);
+    add_patch(d, target, patch);
+}
+
+static void work_back_matmul(Gradient *d, const Node *node, Node *adjoint) {
+    Node *a = node->operands[1], *b = node->operands[2], *left = recall(d, a), *right = recall(d, b);
+    const char *product = d->has_select ? "_chosen_product" : "_product";
+    if (is_active(d, b)) {
+        if (a->rank == 1)
+            add_outer_product(d, b, left, adjoint, false);
+        else
+            add_whole(d, b, ask_prelude(d, format("%s_right", product), NODES(left, adjoint)).node);
+    }
+    if (!is_active(d, a)) return;
+    if (b->rank == 1)
+        add_outer_product(d, a, adjoint, right, true);
+    else
+        add_whole(d, a, ask_prelude(d, format("%s_left", product), NODES(adjoint, right)).node);
+}
+
+void work_back_bulk(Gradient *d, Node *node, Node *adjoint) {
+    if (node->op == OP_MATMUL) {
+        work_back_matmul(d, node, adjoint);
+        return;
+    }
+    Node *source = node->operands[1];
+    add_whole(d, source,
+              ask_prelude(d, format("_adjoint_%s", operation_name(node)), NODES(recall(d, source), adjoint)).node);
+}
