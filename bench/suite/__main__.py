@@ -9,11 +9,12 @@ from pathlib import Path
 
 from .cases import CASES
 from .contest import Settings
+from .ours import KERNELS
 from .timing import Timer
 
 # Each is imported only when it runs, so that a machine without some peer can still run the rest.
 SECTIONS = {"peers": "peers.compare", "price": "classes.price", "sums": "library.sums", "products": "library.products",
-            "groups": "library.groups", "source": "classes.source",
+            "groups": "library.groups", "gradients": "gradients.compare", "source": "classes.source",
             "start": "start.compare", "memory": "memory.measure", "scaling": "scaling.measure"}
 
 
@@ -27,7 +28,8 @@ def describe_machine(cores: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; by default all")
-    parser.add_argument("--kernels", nargs="+", choices=CASES, default=list(CASES), metavar="NAME")
+    kernels = [*CASES, *sorted(path.stem for path in (KERNELS / "losses").glob("*.fb"))]
+    parser.add_argument("--kernels", nargs="+", choices=kernels, default=kernels, metavar="NAME")
     parser.add_argument("--types", nargs="+", choices=("f32", "f64"), default=["f32", "f64"])
     parser.add_argument("--places", nargs="+", choices=("cache", "memory"), default=["cache", "memory"])
     parser.add_argument("--rounds", type=int, default=7)

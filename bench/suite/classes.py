@@ -15,7 +15,7 @@ def price(settings: Settings) -> None:
             seconds = settings.timer.race(our_calls(name, type_name, inputs, 1, ("replay", "approx"))[0])
             ratios[name, place, type_name] = seconds["replay"] / seconds["approx"]
     heading("Replay / approx, on one worker", "Kernel", *(f"{type_name} in {place}" for place, type_name in columns))
-    for name in settings.kernels:
+    for name in filter(CASES.__contains__, settings.kernels):
         row(CASES[name].title, *(figure(ratios[name, *key]) if (name, *key) in ratios else "" for key in columns))
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.2f}.")
 

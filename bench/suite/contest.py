@@ -21,7 +21,7 @@ class Settings:
 
 
 def each_case(settings: Settings, place: str) -> Iterator[tuple[str, str, tuple[int, ...], Inputs]]:
-    for name in settings.kernels:
+    for name in filter(CASES.__contains__, settings.kernels):
         size = CASES[name].sizes[place == "memory"]
         inputs = CASES[name].make(*size)
         for type_name in CASES[name].types:
