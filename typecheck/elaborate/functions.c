@@ -161,7 +161,7 @@ static Value call_scalar_prelude(Elaborator *e, Value closure, const Value *argu
     int count = function->parameters.count;
     const Place outer = e->at;
     e->at.frame = frame_new(closure.frame, function->level, function->slot_count);
-    bind_type_variable(e, function, 0, arguments);
+    if (function->parameters.items[0].type->binds) bind_type_variable(e, function, 0, arguments);
     FbType type = element_type(e, function->parameters.items[0].type);
     e->at = outer;
 
