@@ -11,7 +11,9 @@ set(work ${CMAKE_CURRENT_BINARY_DIR})
 install(TARGETS floatyboat)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME floatyboat)
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY ../docs ../examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
+# The examples import their own copy of lib/, and some systems drop the documentation.
+install(DIRECTORY ../lib/ DESTINATION ${CMAKE_INSTALL_DATADIR}/floatyboat)
+install(DIRECTORY ../docs ../examples ../lib DESTINATION ${CMAKE_INSTALL_DOCDIR}
   PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 
 # Written only now, so that building never has to run the command.

@@ -54,18 +54,22 @@ class Answers(ExampleTest):
 class Backends(ExampleTest):
     def test_verify_finds_that_all_three_agree(self):
         arguments = {"attention": "small.npz batch=2", "kmeans": "points=examples/kmeans.csv",
-                     "monte_carlo": "paths=40 steps=3"}
+                     "monte_carlo": "paths=40 steps=3", "logistic_regression": "rows=20 steps=3",
+                     "neural_network": "rows=20 batch=5 steps=3", "posterise": "size=5 steps=3",
+                     "value_noise": "points=20 steps=3"}
         np.savez(self.folder / "small.npz", x=np.random.RandomState(1).normal(size=(3, 5)).astype(np.float32))
         # Optimising would take most of the time, and test_emit_c.py has the other levels.
         self.write("cc.sh", 'exec cc "$@" -O0\n')
         for path in sorted(EXAMPLES.glob("*.fb")):
             table = f"examples/{path.stem}.csv" if path.with_suffix(".csv").exists() else ""
+            # These two take long to compile for each processor, and their golden records run on `cpu`.
+            backends = "ref,c" if path.stem in ["neural_network", "value_noise"] else "cpu,ref,c"
             with self.subTest(path.name):
                 found = json.loads(self.succeeds(
-                    f"verify examples/{path.name} {arguments.get(path.stem, table)} --backends cpu,ref,c --format json",
-                    environment={"CC": f"sh {self.folder}/cc.sh"}))
+                    f"verify examples/{path.name} {arguments.get(path.stem, table)} --backends {backends} "
+                    "--format json", environment={"CC": f"sh {self.folder}/cc.sh"}))
                 self.assertEqual(found["verdict"], "held")
-                self.assertEqual({run["backend"] for run in found["runs"]}, {"cpu", "ref", "c"})
+                self.assertEqual({run["backend"] for run in found["runs"]}, set(backends.split(",")))
 
 
 class Attention(ExampleTest):
