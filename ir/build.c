@@ -290,7 +290,7 @@ Node *build_bulk(Builder *builder, Op op, Node *length, Node *a, Node *b, Compou
     Node draft = {.op = op, .type = op == OP_ARGSORT ? FB_I64 : a->type, .shape = shape, .operands = operands};
     draft.operand_count = b ? 3 : 2;
     if (!b) shape[draft.rank++] = unchecked(length);
-    if (b && a->rank == 2) shape[draft.rank++] = a->shape[0];
+    if (b && a->rank == 2) shape[draft.rank++] = a->shape[traits.is_transposed];
     if (b && b->rank == 2) shape[draft.rank++] = b->shape[1];
     return append_ordered(builder, &draft, traits);
 }
@@ -393,6 +393,7 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
     compound->regions = (Region **)duplicate((const void *)regions, sizeof(Region *) * (size_t)region_count);
     compound->region_count = region_count;
     compound->results = compound->captures = (Nodes){0};
+    compound->rerun = NULL;
 
     REQUIRE(region_count > 0 && (operands.items || (op != OP_SCATTER && operands.count == 0)));
     Node draft = op == OP_SCATTER ? array_like(op, LAST(operands)) : (Node){.op = op};

@@ -100,11 +100,13 @@ typedef struct {
     bool is_dialled;      // the order is serial because the call says so
     const Node *original; // the order-sensitive operation that a gradient repeats here, whose order it takes; or NULL
     const Stretch *recalled_from; // the function of that gradient
+    Node *rerun; // a later loop of the region, which needs nothing after this one and has its results first; or NULL
 
-    bool is_scan;     // a chunk is that of a `scan`, not of a `reduce`
-    bool is_reshape;  // a generate reads its one array in row-major order
-    bool is_sweep;    // a generate yields only one reduction's parts, whose terms are best read a row at a time
-    bool is_distinct; // no two iterations of a scatter store to one element
+    bool is_scan;       // a chunk is that of a `scan`, not of a `reduce`
+    bool is_reshape;    // a generate reads its one array in row-major order
+    bool is_transposed; // a matmul of two matrices is given the transpose of its first. Only passes make this.
+    bool is_sweep;      // a generate yields only one reduction's parts, whose terms are best read a row at a time
+    bool is_distinct;   // no two iterations of a scatter store to one element
 
     // The last `ragged_count` results of a generate are not arrays but inner lengths that only running it reveals:
     // the value that every iteration yields there, or 0 if there is none. It fails with `ragged`, showing the index,
@@ -188,6 +190,9 @@ static inline bool is_order_sensitive(const Node *node) {
 }
 static inline Region *last_region(const Node *node) {
     return node->compound->regions[node->compound->region_count - 1];
+}
+static inline Node *rerun_of(const Node *loop) {
+    return loop->compound->rerun && loop->compound->rerun->region == loop->region ? loop->compound->rerun : NULL;
 }
 // The value of a reduce, or those of a reduce_each.
 static inline int part_count(const Node *reduce) {

@@ -37,7 +37,8 @@ static const char *detail(const Graph *graph, const Node *node) {
                               : format(" %s", binding->name);
     }
     case OP_CHUNK:
-    case OP_MATMUL: return format(" %s", order_name(node->compound->order));
+    case OP_MATMUL:
+        return format(" %s%s", order_name(node->compound->order), node->compound->is_transposed ? " transposed" : "");
     case OP_GENERATE: return node->compound->is_sweep ? " sweep" : "";
     case OP_SCAN:
     case OP_GROUP:

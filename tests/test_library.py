@@ -319,11 +319,14 @@ class Products(LibraryTest):
             cases.append({"a": np.full((2, 3), -tiny, kind), "b": np.full((3, 2), tiny, kind)})
             for demand, order in ORDERS.items():
                 self.expect("a @ b", functools.partial(self.product, order), cases, demand)
+                self.expect("transpose(t) @ b", lambda t, b: self.product(order, t.T, b),
+                            [{"t": case["a"].T, "b": case["b"]} for case in cases], demand)
         self.judge()
 
     def test_vectors(self):
         for kind, orders in [(np.float64, ORDERS), (np.float32, {"replay": tree})]:
-            cases = [self.factors(kind, *shape) for shape in [(1, 0, 1), (3, 7, 3), (21, 130, 37), (4, 700, 4)]]
+            cases = [self.factors(kind, *shape) for shape in [(1, 0, 1), (3, 7, 3), (21, 130, 37), (4, 700, 4),
+                                                              (1, 3, 8), (1, 300, 67), (1, 2, 515)]]
             pairs = [{"a": self.rough(kind, n), "b": self.rough(kind, n)} for n in [0, 1, 128, 129, 4500]]
             for demand, order in orders.items():
                 model = functools.partial(self.product, order)

@@ -61,6 +61,30 @@ class OptimiserTest(LibraryTest):
         return {row.split()[0]: row for row in rows if row}
 
 
+class Gradients(OptimiserTest):
+    def test_pairs_are_not_stored(self):
+        self.program("""x := [[p[0], p[1], p[2]] for p in points]
+            replay r0 := grad(fn(x) := sum([1 / sqrt(sum((a - b) ** 2) + 0.01) for a in x, b in x]), x)""",
+                     points=self.rough(np.float64, 75, 3))
+        self.assertNotRegex(self.ir(), r"f64\[(%[^,]+), \1")
+        self.agrees()
+
+    def test_a_loop_runs_once_each_way(self):
+        self.program("""fn loss(w) := { var h := x[0]; for rows in x { h = tanh(h @ w + rows) }; sum(h * h) }
+            replay ( r0 , r1 ) := value_and_grad(loss, w)""",
+                     x=self.rough(np.float32, 5, 19, 20) / 64, w=self.rough(np.float32, 20, 20) / 64)
+        ir = self.ir()
+        self.assertEqual([ir.count(text) for text in [" = for ", " = matmul ", " transposed "]], [2, 3, 1])
+        self.agrees()
+
+    def test_windows_and_chosen_columns_need_no_groups(self):
+        self.program("""fn loss(m) := sum([sum(m[i:i + 2, j:j + 2]) ** 2 for i in 0..len(m) - 1, j in 0..len(m, 1) - 1]) +
+                sum([m[i, ids[i]] ** 2 for i in 0..len(m)])
+            replay r0 := grad(loss, x)""", x=self.rough(np.float64, 40, 21), ids=self.draw.randint(0, 21, 40))
+        self.assertNotIn(" = group ", self.ir())
+        self.agrees()
+
+
 class Passes(OptimiserTest):
     def test_siblings_share_a_loop(self):
         for demand, kind in [("replay", np.float32), ("exact", np.float64)]:

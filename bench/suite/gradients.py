@@ -32,6 +32,7 @@ def jax_step(loss: Loss, inputs: Inputs) -> tuple[Call, Any]:
     arrays = list(with_jax.placed(inputs).values())
     gradient = jax.grad(loss.peer, range(len(loss.parameters)))
     step = jax.jit(lambda *given: [x - RATE * slope for x, slope in zip(given, gradient(*given))])
+    step(*arrays)  # compiles it
     return lambda: jax.block_until_ready(step(*arrays)), jax.jit(gradient)(*arrays)
 
 

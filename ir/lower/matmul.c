@@ -30,7 +30,8 @@ Operands block_parameters(Lowering *l, FbType type) {
 static Tiling tiling_of(const Lowering *l, const Node *node) {
     bool has_rows = node->operands[1]->rank == 2;
     Order order = node->compound->order;
-    Tiling tiling = {node->type, order == ORDER_TREE || (order == ORDER_FREE && l->target.has_fma), 1, 1};
+    Tiling tiling = {node->type, order == ORDER_TREE || (order == ORDER_FREE && l->target.has_fma),
+                     node->compound->is_transposed, 1, 1};
     int width = natural_lanes(l, node->type);
     if (has_rows) tiling.rows = node->operands[2]->rank == 2 ? TILE_ROWS : STREAM_COUNT;
     if (node->operands[2]->rank == 2)
@@ -70,8 +71,8 @@ static Inst *room_or_one(Lowering *l, const Node *array, int axis) {
 // As host code. The stack needs a level for each bit of the number of runs but the last.
 static Inst *scratch_size(Lowering *l, const Node *node, Tiling tiling) {
     if (node->operands[2]->rank == 1) return integer(1);
-    Inst *rows = room_or_one(l, node->operands[1], 0), *columns = room_or_one(l, node->operands[2], 1),
-         *inner = room_for(l, node->operands[0]);
+    Inst *rows = room_or_one(l, node->operands[1], tiling.is_transposed),
+         *columns = room_or_one(l, node->operands[2], 1), *inner = room_for(l, node->operands[0]);
     Writer *writer = l->writer;
     l->writer = l->host;
     Size block = largest_block(l, tiling, rows, columns);
@@ -96,7 +97,7 @@ void lower_matmul(Lowering *l, const Node *node) {
     const Node *a = node->operands[1], *b = node->operands[2];
     Tiling tiling = tiling_of(l, node);
     lowered(l, node)->note->lanes = natural_lanes(l, node->type);
-    Inst *inner = inst_of(l, node->operands[0]), *rows = product_of(l, a->shape, a->rank - 1);
+    Inst *inner = inst_of(l, node->operands[0]), *rows = product_of(l, a->shape + tiling.is_transposed, a->rank - 1);
     Inst *columns = product_of(l, b->shape + 1, b->rank - 1), *size = checked_product(l, (Inst *[]){rows, columns}, 2);
     Size block = largest_block(l, tiling, rows, columns);
 
@@ -129,11 +130,12 @@ void lower_matmul(Lowering *l, const Node *node) {
         Inst *row = MUL(REM(i.index, down), height), *rest = QUOT(i.index, down),
              *column = MUL(REM(rest, across), breadth);
         Inst *part = QUOT(rest, across), *first = MUL(part, span);
-        CALL(routine_for(l, node, tiling), AT(lowered(l, a)->storage.pointer, ADD(MUL(row, inner), first)),
+        Inst *corner = tiling.is_transposed ? ADD(MUL(first, rows), row) : ADD(MUL(row, inner), first);
+        CALL(routine_for(l, node, tiling), AT(lowered(l, a)->storage.pointer, corner),
              AT(lowered(l, b)->storage.pointer, ADD(MUL(first, columns), column)),
-             AT(result.pointer, ADD(MUL(part, size), ADD(MUL(row, columns), column))), inner, columns,
-             LEAST(SUB(rows, row), height), LEAST(SUB(columns, column), breadth), LEAST(SUB(inner, first), span),
-             scratch.pointer);
+             AT(result.pointer, ADD(MUL(part, size), ADD(MUL(row, columns), column))),
+             tiling.is_transposed ? rows : inner, columns, LEAST(SUB(rows, row), height),
+             LEAST(SUB(columns, column), breadth), LEAST(SUB(inner, first), span), scratch.pointer);
     }
     end_task(l, task);
     if (!is_known(parts)) tree_of_rows(l, REDUCE_SUM, result.pointer, parts, size);

@@ -12,7 +12,8 @@
 // A block is made of tiles, each of which is summed in registers.
 typedef struct {
     FbType type;
-    bool is_tree; // or else each product is rounded, and added to one running total
+    bool is_tree;       // or else each product is rounded, and added to one running total
+    bool is_transposed; // `a` has a row for each step, of `inner` elements
     int rows, columns;
 } Tiling;
 

@@ -4,12 +4,13 @@
 #include "ir/lower/matmul.h"
 #include "ir/lower/shorthand.h"
 
-enum { MAX_TOTALS = 24, STRIPS_BYTES = 65536, ROWS_AHEAD = 4, UNROLLED_STEPS = 4 };
+enum { MAX_TOTALS = 24, STRIPS_BYTES = 65536, NARROW_BYTES = 2048, ROWS_AHEAD = 4, UNROLLED_STEPS = 4 };
 
 typedef struct {
     Tiling tiling;
     int width, vectors; // of a tile's row
     int count;
+    Inst *row_gap, *step_gap; // between the elements of `a` in the scratch
     Inst *totals[MAX_TOTALS]; // variables, in row-major order
 } Tile;
 
@@ -19,6 +20,16 @@ static void pack_rows(Lowering *l, const Tile *tile, const Operands *x, Inst *fi
         Inst *from = AT(x->a, ADD(MUL(LEAST(row.index, SUB(x->block_rows, 1)), x->inner), first));
         Inst *to = AT(x->scratch, MUL(row.index, PACKED_ROW));
         FOR_VECTORS (i, steps, tile->tiling.type) STORE(to, i.index, LOAD_LANES(from, i.index, i.step));
+    }
+}
+
+// Here the rows past the last are zeros.
+static void pack_columns(Lowering *l, const Tile *tile, const Operands *x, Inst *first, Inst *steps, Inst *height) {
+    FOR (step, 0, steps) {
+        Inst *from = AT(x->a, MUL(ADD(first, step.index), x->inner)),
+             *to = AT(x->scratch, MUL(step.index, tile->step_gap));
+        FOR_VECTORS (i, x->block_rows, tile->tiling.type) STORE(to, i.index, LOAD_LANES(from, i.index, i.step));
+        FOR (i, x->block_rows, height) STORE(to, i.index, real(tile->tiling.type, 0));
     }
 }
 
@@ -41,11 +52,9 @@ static void pack_strips(Lowering *l, const Tile *tile, Inst *strips, Inst *from,
     }
 }
 
-static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *row) {
-    Inst *right[MAX_TOTALS];
-    for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
+static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *const *right) {
     for (int r = 0; r < tile->tiling.rows; r++) {
-        Inst *left = write_widened(l->writer, LOAD(column, r * PACKED_ROW), tile->width);
+        Inst *left = write_widened(l->writer, LOAD(column, MUL(tile->row_gap, r)), tile->width);
         for (int v = 0; v < tile->vectors; v++) {
             Inst *total = tile->totals[r * tile->vectors + v], *operands[] = {left, right[v], GET(total)};
             SET(total, tile->tiling.is_tree ? write_op(l->writer, OP_FMA, tile->tiling.type, operands)
@@ -56,10 +65,36 @@ static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *row
 
 static void multiply_run(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *steps) {
     FOR_GROUPS (i, steps, UNROLLED_STEPS) {
-        for (int k = 0; k < i.step; k++)
-            multiply_step(l, tile, AT(AT(rows, i.index), k),
-                          AT(AT(strip, MUL(i.index, tile->tiling.columns)), k * tile->tiling.columns));
+        for (int k = 0; k < i.step; k++) {
+            Inst *right[MAX_TOTALS], *row = AT(AT(strip, MUL(i.index, tile->tiling.columns)), k * tile->tiling.columns);
+            for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
+            multiply_step(l, tile, AT(AT(rows, MUL(i.index, tile->step_gap)), MUL(tile->step_gap, k)), right);
+        }
     }
+}
+
+// A single row would use a packed strip only once, so it reads narrow rows of `b` in place. A vector that would pass
+// the last column is moved back to end there.
+static Inst *offset_in_place(Lowering *l, const Tile *tile, int vector, Inst *columns) {
+    return LEAST(SUB(columns, tile->width), vector * tile->width);
+}
+
+static void multiply_in_place(Lowering *l, const Tile *tile, Inst *row, Inst *b, Inst *stride, Inst *columns,
+                              Inst *steps) {
+    Inst *starts[MAX_TOTALS];
+    for (int v = 0; v < tile->vectors; v++) starts[v] = AT(b, offset_in_place(l, tile, v, columns));
+    FOR (i, 0, steps) {
+        Inst *right[MAX_TOTALS], *at = MUL(i.index, stride);
+        for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(starts[v], at, tile->width);
+        multiply_step(l, tile, AT(row, i.index), right);
+    }
+}
+
+static void store_from_place(Lowering *l, const Tile *tile, Inst *to, Inst *columns) {
+    Inst *whole = AT(write_local(l->writer, tile->tiling.type, (tile->count + 1) * tile->width, "row"), tile->width);
+    for (int v = 0; v < tile->vectors; v++)
+        STORE(whole, offset_in_place(l, tile, v, columns), ADD(GET(tile->totals[v]), 0));
+    COPY(to, whole, columns);
 }
 
 static void add_stored(Lowering *l, const Tile *tile, Inst *stored) {
@@ -102,8 +137,9 @@ static void store_tile(Lowering *l, const Tile *tile, Inst *to, Inst *stride, In
 }
 
 Routine *matrix_routine(Lowering *l, Tiling tiling) {
-    const char *name = format("multiply_%s_%s_%dx%d", tiling.is_tree ? "tree" : "serial", fb_type_name(tiling.type),
-                              tiling.rows, tiling.columns);
+    const char *name =
+        format("multiply_%s%s_%s_%dx%d", tiling.is_transposed ? "transposed_" : "", tiling.is_tree ? "tree" : "serial",
+               fb_type_name(tiling.type), tiling.rows, tiling.columns);
     Helper helper = begin_helper(l, name, "multiplies a block of two matrices");
     if (helper.routine) return helper.routine;
     Operands x = block_parameters(l, tiling.type);
@@ -116,28 +152,47 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
     Inst *height = MUL(DIVIDE_UP(x.block_rows, tiling.rows), tiling.rows),
          *stacks = AT(x.scratch, MUL(height, PACKED_ROW));
     Inst *level_size = MUL(height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
+    tile.row_gap = integer(tiling.is_transposed ? 1 : PACKED_ROW);
+    tile.step_gap = tiling.is_transposed ? QUOT(MUL(height, PACKED_ROW), PRODUCT_RUN) : integer(1);
+    Inst *is_in_place = tiling.rows > 1
+                            ? NULL
+                            : AND(LE(tile.width, x.columns), LE(x.columns, NARROW_BYTES / fb_type_size(tiling.type)));
 
     FOR (run, 0, MOST(DIVIDE_UP(x.steps, PRODUCT_RUN), 1)) {
         Inst *first = MUL(run.index, PRODUCT_RUN), *steps = LEAST(SUB(x.steps, first), PRODUCT_RUN),
              *is_last = EQ(ADD(run.index, 1), run.end);
-        pack_rows(l, &tile, &x, first, steps);
+        if (tiling.is_transposed)
+            pack_columns(l, &tile, &x, first, steps, height);
+        else
+            pack_rows(l, &tile, &x, first, steps);
         FOR_STEP (column, 0, x.block_columns, tiling.columns) {
             Inst *columns = LEAST(SUB(x.block_columns, column.index), tiling.columns);
             Inst *within = AND(column.index, packed - 1), *strip = AT(strips, MUL(within, PRODUCT_RUN));
-            WHEN (EQ(within, 0))
-                pack_strips(l, &tile, strips, AT(x.b, ADD(MUL(first, x.columns), column.index)), x.columns,
-                            LEAST(SUB(x.block_columns, column.index), packed), steps);
+            Inst *b = AT(x.b, ADD(MUL(first, x.columns), column.index));
+            WHEN (is_in_place ? AND(EQ(within, 0), NOT(is_in_place)) : EQ(within, 0))
+                pack_strips(l, &tile, strips, b, x.columns, LEAST(SUB(x.block_columns, column.index), packed), steps);
             FOR_STEP (row, 0, x.block_rows, tiling.rows) {
                 Inst *stack = AT(stacks, ADD(MUL(column.index, height), MUL(row.index, tiling.columns)));
                 for (int i = 0; i < tile.count; i++) tile.totals[i] = VARIABLE(zeros, "total");
                 if (!tiling.is_tree)
                     WHEN (NE(run.index, 0)) add_stored(l, &tile, stack);
-                multiply_run(l, &tile, AT(x.scratch, MUL(row.index, PACKED_ROW)), strip, steps);
+                if (is_in_place) {
+                    WHEN (is_in_place) multiply_in_place(l, &tile, x.scratch, b, x.columns, columns, steps);
+                    OTHERWISE () multiply_run(l, &tile, x.scratch, strip, steps);
+                } else {
+                    multiply_run(l, &tile, AT(x.scratch, MUL(row.index, tile.row_gap)), strip, steps);
+                }
                 Inst *level =
                     tiling.is_tree ? join_subtrees(l, &tile, stack, level_size, run.index, is_last) : integer(0);
                 WHEN (is_last) {
                     Inst *corner = AT(x.c, ADD(MUL(row.index, x.columns), column.index));
-                    store_tile(l, &tile, corner, x.columns, LEAST(SUB(x.block_rows, row.index), tiling.rows), columns);
+                    Inst *rows = LEAST(SUB(x.block_rows, row.index), tiling.rows);
+                    if (is_in_place) {
+                        WHEN (is_in_place) store_from_place(l, &tile, corner, columns);
+                        OTHERWISE () store_tile(l, &tile, corner, x.columns, rows, columns);
+                    } else {
+                        store_tile(l, &tile, corner, x.columns, rows, columns);
+                    }
                 }
                 OTHERWISE () store_totals(l, &tile, AT(stack, MUL(level, level_size)));
             }

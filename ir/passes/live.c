@@ -46,6 +46,7 @@ static void follow_result(Marker *marker, const Node *result) {
     int at = result->position + (owner->op == OP_FOR);
     mark(marker, owner->operands[at]);
     mark(marker, last->params.items[at]);
+    if (rerun_of(owner)) mark(marker, rerun_of(owner)->compound->results.items[result->position]);
 }
 
 static void follow(Marker *marker, const Node *node) {

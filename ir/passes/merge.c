@@ -43,7 +43,7 @@ static void write_node(Signature *signature, Node *node) {
 
     const Compound *compound = node->compound;
     write_word(signature, (uint64_t)compound->order << 16 | (uint64_t)compound->reduction << 8 | compound->is_distinct);
-    write_word(signature, (uint64_t)compound->ragged_count);
+    write_word(signature, (uint64_t)compound->ragged_count << 1 | compound->is_transposed);
     for (int r = 0; r < compound->region_count; r++) {
         const Region *region = compound->regions[r];
         define(signature, region->params.items, region->params.count);

@@ -35,13 +35,40 @@ static Node *chain_of_products(Builder *builder, const Element *element, Node *l
     return build_binary(builder, OP_ADD, build_result(builder, loop, type, 0, NULL), zero);
 }
 
+// The matrix of which this is the transpose, or NULL.
+static Node *transposed_from(Node *matrix) {
+    const Node *generate = producer_of(matrix);
+    if (generate->op != OP_GENERATE || generate->effects || matrix->rank != 2 || generate->compound->region_count != 2)
+        return NULL;
+    const Node *read = last_region(generate)->results.items[matrix->position];
+    if (read->op != OP_INDEX || read->operand_count != 3 ||
+        !is_outside(read->operands[0], generate->compound->regions[0]))
+        return NULL;
+    for (int axis = 0; axis < 2; axis++) {
+        const Region *level = generate->compound->regions[1 - axis];
+        if (read->operands[1 + axis] != level->params.items[0] ||
+            !known_equal(read->operands[0]->shape[axis], level->bound))
+            return NULL;
+    }
+    return read->operands[0];
+}
+
+// The rows of the first factor are copied for each run anyway, and a transpose's are as easy to copy.
+static Node *without_transposing(Builder *builder, const Node *product, const Element *element, Node *length) {
+    Node *source = element->b->rank == 2 ? transposed_from(element->a) : NULL;
+    Compound traits = *product->compound;
+    traits.is_transposed = true;
+    return source ? build_bulk(builder, OP_MATMUL, length, source, element->b, traits) : NULL;
+}
+
 Node *expand_product(Rewriter *rewriter, const Node *product) {
+    if (product->compound->is_transposed) return NULL;
     Builder *builder = rewriter->builder;
     Node *length = copy_of(rewriter, product->operands[0]);
     Element element = {.a = copy_of(rewriter, product->operands[1]), .b = copy_of(rewriter, product->operands[2])};
     bool is_tree = product->compound->order == ORDER_TREE, has_columns = element.b->rank == 2;
     bool is_short = length->high <= SHORT_LENGTH && (!has_columns || element.b->shape[1]->high <= SHORT_LENGTH);
-    if (!is_short && (is_tree || has_columns)) return NULL;
+    if (!is_short && (is_tree || has_columns)) return without_transposing(builder, product, &element, length);
 
     Nest nest = {0};
     if (element.a->rank == 2) element.row = nest_enter(builder, &nest, element.a->shape[0]);

@@ -66,7 +66,7 @@ Graph *rebuild_boxes(Graph *graph); // boxes.c
 Graph *split_sweeps(Graph *graph);  // columns.c
 Graph *pack_rows(Graph *graph);     // pack.c
 
-// products.c: a copy of a matmul as plain nests, or NULL if it is better kept.
+// products.c: a copy of a matmul as plain nests or with a transpose left out, or NULL if it is better kept.
 Node *expand_product(Rewriter *rewriter, const Node *product);
 
 #endif

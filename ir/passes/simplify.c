@@ -3,7 +3,7 @@
 #include "ir/passes/passes.h"
 #include "ir/passes/rewrite.h"
 
-enum { MAX_SPECULATED_COST = 16, MAX_EXPANDED_SIZE = 100, MAX_RARELY_EXPANDED_SIZE = 16 };
+enum { MAX_SPECULATED_COST = 16, MAX_EXPANDED_SIZE = 100, MAX_RARELY_EXPANDED_SIZE = 16, MAX_CONJUNCTS = 32 };
 
 // A large function stays a call, so that its code is compiled once. So does most of what the prelude calls under an
 // `if`, which is how it marks a rare path.
@@ -55,10 +55,17 @@ static Node *choose_elements(Rewriter *rewriter, const Node *result, Node *const
     return nest_generate(builder, &nest, build_result(builder, branch, result->type, 0, NULL));
 }
 
+// A conjunction without the parts that are known to hold.
+static Node *doubtful_part(Builder *builder, Node *condition, int *steps) {
+    if (known_true(condition, builder->region)) return build_bool(builder, true);
+    if (condition->op != OP_AND || --*steps < 0) return condition;
+    Node *left = doubtful_part(builder, condition->operands[0], steps);
+    return fold_binary(builder, OP_AND, left, doubtful_part(builder, condition->operands[1], steps));
+}
+
 static bool remove_branch(Rewriter *rewriter, const Node *branch) {
     Builder *builder = rewriter->builder;
-    Node *condition = copy_of(rewriter, branch->operands[0]);
-    if (known_true(condition, builder->region)) condition = build_bool(builder, true);
+    Node *condition = doubtful_part(builder, copy_of(rewriter, branch->operands[0]), &(int){MAX_CONJUNCTS});
     if (!is_constant(condition) && !is_small_branch(rewriter, branch)) return false;
 
     const Region *then = branch->compound->regions[0], *otherwise = branch->compound->regions[1];
@@ -90,10 +97,50 @@ static Node *chunk_length(Rewriter *rewriter, const Node *node) {
     return build_binary(builder, OP_MAX, rows, one);
 }
 
+static bool simplify_node(Rewriter *rewriter, Node *node);
+
+typedef struct {
+    bool expands_calls;
+    Map early; // what has been copied ahead of its place
+} Round;
+
+typedef struct {
+    Rewriter *rewriter;
+    const Node *place;
+} Advance;
+
+static void copy_early(Node *node, void *context) {
+    const Advance *advance = context;
+    Rewriter *rewriter = advance->rewriter;
+    Map *early = &((Round *)rewriter->pass)->early;
+    if (is_constant(node) || !rewriter->live[node->id]) return;
+    node = producer_of(node);
+    if (node->region != advance->place->region || node->op == OP_PARAM || rewriter->copies[node->id] ||
+        map_get(early, node))
+        return;
+    each_input(node, copy_early, context);
+    rewriter->builder->span = node->span;
+    if (!simplify_node(rewriter, node)) copy_node(rewriter, node);
+    map_put(early, node, node);
+}
+
+// A gradient runs a loop again to record its steps. That is made the only run.
+static bool use_rerun(Rewriter *rewriter, const Node *loop) {
+    Node *rerun = rerun_of(loop);
+    if (!rerun || !rewriter->live[rerun->id]) return false;
+    copy_early(rerun, &(Advance){rewriter, loop});
+    for (int i = 0; i < loop->compound->results.count; i++)
+        if (rewriter->live[loop->compound->results.items[i]->id])
+            set_copy(rewriter, loop->compound->results.items[i], copy_of(rewriter, rerun->compound->results.items[i]));
+    return true;
+}
+
 static bool simplify_node(Rewriter *rewriter, Node *node) {
+    const Round *round = rewriter->pass;
+    if (round->early.count && map_get(&round->early, node)) return true;
     switch (node->op) {
     case OP_NAME: set_copy(rewriter, node, copy_of(rewriter, node->operands[0])); return true;
-    case OP_CALL: return *(const bool *)rewriter->pass && expand_call(rewriter, node);
+    case OP_CALL: return round->expands_calls && expand_call(rewriter, node);
     case OP_CHUNK: set_copy(rewriter, node, chunk_length(rewriter, node)); return true;
     case OP_MATMUL: {
         Node *expanded = expand_product(rewriter, node);
@@ -101,12 +148,14 @@ static bool simplify_node(Rewriter *rewriter, Node *node) {
         return expanded != NULL;
     }
     case OP_IF: return remove_branch(rewriter, node);
+    case OP_FOR:
+    case OP_WHILE: return use_rerun(rewriter, node);
     default: return false;
     }
 }
 
 // The first round expands calls. The second sees the arms that this left without checks and calls.
 Graph *simplify(const Graph *graph) {
-    graph = rewrite(rewriter_new(graph), simplify_node, &(bool){true});
-    return rewrite(rewriter_new(graph), simplify_node, &(bool){false});
+    graph = rewrite(rewriter_new(graph), simplify_node, &(Round){.expands_calls = true});
+    return rewrite(rewriter_new(graph), simplify_node, &(Round){0});
 }

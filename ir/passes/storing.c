@@ -13,7 +13,9 @@ enum {
     TRIVIAL_COST = 2,  // no more than reading a stored array
     CHEAP_COST = 8,    // worth repeating to save a pass over memory
     REDUCED_COST = 64, // worth repeating so that a few reductions need no memory
+    PAIRING_COST = 96, // likewise, where that memory would grow as the square of the data
     MAX_REDUCTIONS = 3,
+    LONG_EXTENT = 1024,
     REPEAT_BUDGET = 32,  // for all the reads of one array together
     ASSUMED_EXTENT = 64, // of a loop whose length is not known
     MAX_COST = 1 << 24,
@@ -252,6 +254,35 @@ static bool is_only_reduced(const Node *generate, Nodes reads) {
     return reads.count <= MAX_REDUCTIONS && !is_inside_nest(generate->region);
 }
 
+typedef struct {
+    const Compound *generate;
+    bool is_outer;
+} Pairing;
+
+static void note_pairing(Node *node, void *context) {
+    Pairing *pairing = context;
+    bool uses_both = node->op == OP_INDEX;
+    for (int level = 0; uses_both && level < 2; level++) {
+        uses_both = false;
+        for (int i = 1; i < node->operand_count; i++)
+            uses_both |= mentions(node->operands[i], pairing->generate->regions[level]->params.items[0], 3);
+    }
+    pairing->is_outer &= !uses_both;
+}
+
+// Whether it pairs each row of one long array with each of another, only for a few reductions. It is then far larger
+// than the program's data.
+static bool is_reduced_pairing(const Node *generate, Nodes reads) {
+    const Compound *compound = generate->compound;
+    Pairing pairing = {compound, compound->region_count >= 2 && reads.count <= MAX_REDUCTIONS};
+    for (int level = 0; pairing.is_outer && level < 2; level++)
+        pairing.is_outer = generate->operands[level]->high > LONG_EXTENT;
+    for (int i = 0; i < reads.count; i++)
+        pairing.is_outer &= reads.items[i]->region->owner && op_is_reduce(reads.items[i]->region->owner->op);
+    if (pairing.is_outer) each_node(compound->regions[0], note_pairing, &pairing);
+    return pairing.is_outer;
+}
+
 // Why the generate must not be inlined, or NULL.
 static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
     if (generate->effects & EFFECT_ASSERTS) return "it holds an assert";
@@ -263,6 +294,7 @@ static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads,
         if (whole.can_fail || whole.has_free_order) return whole.can_fail ? CAN_FAIL : FREE_SUM;
         bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
         is_cheap |= !is_whole && whole.cost <= REDUCED_COST && is_only_reduced(generate, reads);
+        is_cheap |= !is_whole && whole.cost <= PAIRING_COST && is_reduced_pairing(generate, reads);
         if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";
     }
     const char *found = NULL;

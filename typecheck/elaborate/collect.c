@@ -96,17 +96,20 @@ Value collect(Elaborator *e, Nest *nest, Value element) {
     return finish_parts(e, nest, element, parts, leaves.count);
 }
 
-static Value evaluate_clauses(Elaborator *e, const Expr *expr, int first) {
-    if (first == expr->comprehension.clauses.count) return evaluate(e, expr->comprehension.body);
+// Under a gradient, clauses share a nest where they can, so that a value read across them all has one sum.
+static Value evaluate_clauses(Elaborator *e, const Expr *expr, int first, Nest *outer) {
+    if (first == expr->comprehension.clauses.count) return collect(e, outer, evaluate(e, expr->comprehension.body));
     limit_rank(e, first + 1);
     const Clause *clause = &expr->comprehension.clauses.items[first];
     Walk walk = evaluate_walk(e, clause->over);
-    Nest nest = {0};
-    bind_symbol(e, clause->name.symbol, walk_element(e, &walk, enter_level(e, &nest, walk.count)));
-    return collect(e, &nest, evaluate_clauses(e, expr, first + 1));
+    bool is_shared = outer->depth == 0 || (e->at.is_differentiated && is_outside(walk.count, outer->levels[0]));
+    Nest own = {0}, *nest = is_shared ? outer : &own;
+    bind_symbol(e, clause->name.symbol, walk_element(e, &walk, enter_level(e, nest, walk.count)));
+    Value array = evaluate_clauses(e, expr, first + 1, nest);
+    return is_shared ? array : collect(e, outer, array);
 }
 
-Value evaluate_comprehension(Elaborator *e, const Expr *expr) { return evaluate_clauses(e, expr, 0); }
+Value evaluate_comprehension(Elaborator *e, const Expr *expr) { return evaluate_clauses(e, expr, 0, &(Nest){0}); }
 
 static Value literal_of_tuples(Elaborator *e, const Value *items, int count) {
     Value tuple = tuple_of(e, items[0].parts.count);

@@ -4,9 +4,40 @@
 
 enum { MAX_TAPS = 64, MAX_MARGIN = 64, MAX_SLOPE = 1 << 20 };
 
+const Node *read_of_row(const Gradient *d, const Node *generate) {
+    if (generate->op != OP_GENERATE || generate->compound->results.count != 1 || generate->compound->is_reshape)
+        return NULL;
+    const Compound *compound = generate->compound;
+    const Node *read = last_region(generate)->results.items[0];
+    int fixed = read->operand_count - compound->region_count;
+    if (read->op != OP_INDEX || fixed < 2 || read->region != last_region(generate) || map_get(&d->tapes, read))
+        return NULL;
+    for (int i = 0; i < read->operand_count; i++) {
+        if (i < fixed ? !is_outside(read->operands[i], compound->regions[0])
+                      : read->operands[i] != compound->regions[i - fixed]->params.items[0])
+            return NULL;
+    }
+    return read;
+}
+
+// What a row gains goes straight to its array, so reading one element of it costs a constant.
+static void add_to_row(Gradient *d, const Node *read, int rank, Patch patch) {
+    if (patch.whole) patch = spread_out(patch.whole);
+    Terms indices = {0};
+    for (int i = 1; i < read->operand_count - rank; i++) PUSH(indices, term_of(recall(d, read->operands[i])));
+    for (int i = 0; i < rank; i++) PUSH(indices, patch.indices.items[i]);
+    patch.indices = indices;
+    add_patch(d, read->operands[0], patch);
+}
+
 void add_patch(Gradient *d, Node *target, Patch patch) {
     if (!is_active(d, target)) return;
     target = source_of(d, target);
+    const Node *read = read_of_row(d, producer_of(target));
+    if (read) {
+        add_to_row(d, read, target->rank, patch);
+        return;
+    }
     Adjoint *adjoint = map_get(&d->adjoints->by_target, target);
     if (!adjoint) {
         adjoint = duplicate(&(Adjoint){.target = target}, sizeof(Adjoint));
@@ -52,19 +83,33 @@ typedef struct {
     bool is_even;
 } Layout;
 
+// The first axis along which the variable steps evenly, and that has no longer walker; or -1.
+static int axis_for(const Patch *patch, const Layout *layout, const Variable *variable) {
+    for (int axis = 0; axis < patch->indices.count; axis++) {
+        const Variable *rival = layout->walkers[axis];
+        if (slope_of(patch->indices.items[axis], variable) != 0 &&
+            (!rival || rival->extent->high < variable->extent->high))
+            return axis;
+    }
+    return -1;
+}
+
+static bool follows_walker(const Layout *layout, const Term *index, int except) {
+    for (int axis = 0; axis < FB_MAX_RANK; axis++)
+        if (axis != except && layout->walkers[axis] && mentions(index, layout->walkers[axis])) return true;
+    return false;
+}
+
 static Layout layout_of(const Patch *patch) {
     Layout layout = {.is_even = true};
     int64_t taps = 1;
     for (int i = 0; i < patch->variables.count; i++) {
         Variable *variable = patch->variables.items[i];
-        int axis = 0, uses = 0;
-        for (int k = 0; k < patch->indices.count; k++)
-            if (mentions(patch->indices.items[k], variable)) axis = uses++ ? axis : k;
-        int64_t slope = uses == 1 ? slope_of(patch->indices.items[axis], variable) : 0;
-        Variable *rival = layout.walkers[axis];
-        if (slope != 0 && (!rival || rival->extent->high < variable->extent->high)) {
+        int axis = axis_for(patch, &layout, variable);
+        if (axis >= 0) {
+            Variable *rival = layout.walkers[axis];
             layout.walkers[axis] = variable;
-            layout.slopes[axis] = slope;
+            layout.slopes[axis] = slope_of(patch->indices.items[axis], variable);
             variable = rival;
         }
         if (!variable) continue;
@@ -72,10 +117,13 @@ static Layout layout_of(const Patch *patch) {
         layout.is_even =
             layout.is_even && variable->extent->high <= MAX_TAPS && (taps *= variable->extent->high) <= MAX_TAPS;
     }
-    // A gather of a few elements would still visit the whole array for each.
-    for (int i = 0; i < layout.taps.count; i++)
-        for (int axis = 0; axis < patch->indices.count; axis++)
-            layout.is_even &= layout.walkers[axis] || !mentions(patch->indices.items[axis], layout.taps.items[i]);
+    for (int axis = 0; axis < patch->indices.count; axis++) {
+        const Term *index = patch->indices.items[axis];
+        if (layout.walkers[axis]) layout.is_even &= !follows_walker(&layout, index, axis);
+        // A gather of a few elements would still visit the whole array for each.
+        for (int i = 0; !layout.walkers[axis] && i < layout.taps.count; i++)
+            layout.is_even &= !mentions(index, layout.taps.items[i]);
+    }
     return layout;
 }
 
@@ -89,7 +137,7 @@ static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, con
     Builder *builder = d->builder;
     Nest taps = {0};
     Map nodes = {0}, origin = {0};
-    Terms guards = {0};
+    Terms guards = {0}, picked = {0}; // the latter for an index such as the second of m[i, ids[i]]
     enter_variables(d, &taps, layout->taps, &nodes);
     Term *zero = term_of(build_integer(builder, 0));
     for (int axis = 0; axis < place->depth; axis++)
@@ -103,6 +151,10 @@ static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, con
     }
     for (int axis = 0; axis < place->depth; axis++) {
         Variable *walker = layout->walkers[axis];
+        if (!walker && follows_walker(layout, patch->indices.items[axis], axis)) {
+            PUSH(picked, new_term(OP_EQ, FB_BOOL, term_of(place->indices[axis]), patch->indices.items[axis]));
+            continue;
+        }
         Term *first = substitute(patch->indices.items[axis], &origin);
         Node *start = build_term(d, reads_memory(first) ? guarded(steady, first) : first, &nodes),
              *index = place->indices[axis];
@@ -122,6 +174,7 @@ static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, con
         map_put(&nodes, walker, walked);
     }
     for (int i = 0; i < patch->guards.count; i++) PUSH(guards, patch->guards.items[i]);
+    for (int i = 0; i < picked.count; i++) PUSH(guards, picked.items[i]);
     Node *value = build_term(d, guarded(guards, patch->value), &nodes);
     if (taps.depth == 0) return value;
     Compound traits = traits_of(d->e, REDUCE_SUM, true, nothing(d->e));
@@ -241,8 +294,19 @@ static Node *add_to(Gradient *d, Node *total, Patch patch, Node **shape, FbType 
     return add_in_place(d, total ? total : zeros_of(d, type, shape, rank), &patch, 0, &(Map){0});
 }
 
-Node *total_of(Gradient *d, Adjoint *adjoint) {
-    Node *total = NULL, **shape = shape_of(d, adjoint->target);
+bool is_added_all_over(Gradient *d, const Adjoint *adjoint) {
+    for (int i = 0; i < adjoint->patches.count; i++) {
+        const Patch *patch = &adjoint->patches.items[i];
+        if (patch->whole || adjoint->target->rank == 0) return true;
+        Layout layout = layout_of(patch);
+        if (patch->variables.count && layout.is_even && is_broad(patch, &layout, shape_of(d, adjoint->target)))
+            return true;
+    }
+    return false;
+}
+
+Node *total_of(Gradient *d, Adjoint *adjoint, Node *total) {
+    Node **shape = shape_of(d, adjoint->target);
     for (int i = 0; i < adjoint->patches.count; i++)
         total = add_to(d, total, adjoint->patches.items[i], shape, adjoint_type(adjoint->target));
     adjoint->patches.count = 0;
@@ -251,7 +315,7 @@ Node *total_of(Gradient *d, Adjoint *adjoint) {
 
 Node *take_adjoint(Gradient *d, Node *target) {
     Adjoint *adjoint = map_get(&d->adjoints->by_target, target);
-    return adjoint && adjoint->patches.count ? total_of(d, adjoint) : NULL;
+    return adjoint && adjoint->patches.count ? total_of(d, adjoint, NULL) : NULL;
 }
 
 Node *take_or_zero(Gradient *d, Node *target) {

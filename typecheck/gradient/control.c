@@ -113,48 +113,92 @@ static void keep_each_step(Gradient *d, const Exit *exit, Node *value, Nodes *op
                                         NODES(array), &(Compound){.is_distinct = true}));
 }
 
-// Gives each var the value that it had at the start of this step.
-static void recall_step(Gradient *d, Node *loop, Node *count) {
+// A value that the backward loop carries, besides its vars' adjoints.
+static Node *carry(Gradient *d, Node *initial, Nodes *operands) {
+    PUSH(*operands, initial);
+    return region_param(d->builder, d->builder->region, initial->type, initial->rank, initial->shape);
+}
+
+// What a step gives a var is what the step after it started with, so it need not be worked out again.
+static Node *reusable_result(const Gradient *d, const Node *loop, int position) {
+    const Region *body = last_region(loop);
+    Node *var = body->params.items[(loop->op == OP_FOR) + position],
+         *next = source_of(d, body->results.items[position]);
+    const Node *maker = producer_of(next);
+    bool is_plain = op_is_scalar(next->op) || next->op == OP_CALL || next->op == OP_MATMUL ||
+                    (maker->op == OP_GENERATE && maker->compound->results.count == 1);
+    bool is_known = map_get(&d->tapes, var) && !map_get(&d->rooms, var) && !map_get(&d->tapes, next);
+    return is_plain && is_known && next->region == body && fb_is_float(next->type) ? next : NULL;
+}
+
+// Gives each var the value that it had at the start of this step, and then repeats the step.
+static void recall_step(Gradient *d, Node *loop, Node *count, Nodes *operands, Nodes *yielded) {
     Builder *builder = d->builder;
     const Region *forward = last_region(loop);
     int first = loop->op == OP_FOR;
     Node *last = build_binary(builder, OP_SUB, count, build_integer(builder, 1));
     map_put(&d->values, first ? forward->params.items[0] : loop,
             build_binary(builder, OP_SUB, last, builder->region->params.items[0]));
-    for (int i = first; i < forward->params.count; i++) {
-        const Node *var = forward->params.items[i];
+    Nodes reused = {0};
+    for (int i = 0; i < loop->compound->results.count; i++) {
+        const Node *var = forward->params.items[first + i];
         const Tape *tape = map_get(&d->tapes, var);
-        Node *value = tape ? cropped(d, var, read_tape(d, tape), var) : recall(d, loop->operands[i]);
+        Node *value = tape ? cropped(d, var, read_tape(d, tape), var) : recall(d, loop->operands[first + i]);
         map_put(&d->values, var,
                 var->type == FB_I64 && var->rank == 0 && var->low == 0 ? not_negative(d, value) : value);
+        Node *next = reusable_result(d, loop, i);
+        if (!next) continue;
+        Tape later = {.array = carry(d, recall(d, loop->compound->results.items[i]), operands)};
+        map_put(&d->tapes, next, duplicate(&later, sizeof later));
+        PUSH(reused, next);
+        PUSH(*yielded, value);
     }
     repeat_nodes(d, forward->nodes);
+    for (int i = 0; i < reused.count; i++) map_put(&d->tapes, reused.items[i], NULL);
+}
+
+// An adjoint that every step adds to all over is kept as a running total. Gives their targets.
+static Nodes carry_totals(Gradient *d, Nodes *operands) {
+    Builder *builder = d->builder;
+    Region *body = builder->region;
+    Nodes targets = {0};
+    for (int i = 0; i < d->adjoints->list.count; i++) {
+        Adjoint *adjoint = d->adjoints->list.items[i];
+        if (!is_added_all_over(d, adjoint)) continue;
+        region_leave(builder);
+        Node *zeros = zeros_of(d, adjoint_type(adjoint->target), shape_of(d, adjoint->target), adjoint->target->rank);
+        region_resume(builder, body);
+        PUSH(body->results, total_of(d, adjoint, carry(d, zeros, operands)));
+        PUSH(targets, adjoint->target);
+    }
+    return targets;
 }
 
 static void run_backwards(Gradient *d, Node *loop, Node *count, Nodes results) {
     Builder *builder = d->builder;
     const Region *forward = last_region(loop);
     int first = loop->op == OP_FOR;
-    Nodes operands = {0}, vars = {0};
+    Nodes operands = {0}, vars = {0}, seeds = {0}, states = {0};
     PUSH(operands, count);
     for (int i = 0; i < results.count; i++) {
         PUSH(vars, forward->params.items[first + results.items[i]->position]);
-        PUSH(operands, padded(d, LAST(vars), take_or_zero(d, results.items[i])));
+        PUSH(seeds, padded(d, LAST(vars), take_or_zero(d, results.items[i])));
     }
 
     Adjoints *outer = d->adjoints;
     d->adjoints = NEW(Adjoints);
     Region *body = region_enter(builder, REGION_FOR, count);
-    for (int i = 1; i < operands.count; i++)
-        region_param(builder, body, operands.items[i]->type, operands.items[i]->rank, operands.items[i]->shape);
-    recall_step(d, loop, count);
+    for (int i = 0; i < seeds.count; i++) seeds.items[i] = carry(d, seeds.items[i], &operands);
+    recall_step(d, loop, count, &operands, &states);
     for (int i = results.count - 1; i >= 0; i--) {
         Node *next = forward->results.items[results.items[i]->position];
-        add_whole(d, next, cropped(d, vars.items[i], body->params.items[1 + i], next));
+        add_whole(d, next, cropped(d, vars.items[i], seeds.items[i], next));
     }
     work_back(d, forward->nodes);
     for (int i = 0; i < results.count; i++)
         PUSH(body->results, padded(d, vars.items[i], take_or_zero(d, vars.items[i])));
+    for (int i = 0; i < states.count; i++) PUSH(body->results, states.items[i]);
+    Nodes totalled = carry_totals(d, &operands);
     Exit *exit = begin_exit(d, body, NODES(body->params.items[0]));
     Nodes stored = stored_by(exit);
     for (int i = 0; i < stored.count; i++) keep_each_step(d, exit, stored.items[i], &operands);
@@ -164,8 +208,9 @@ static void run_backwards(Gradient *d, Node *loop, Node *count, Nodes results) {
     for (int i = 1; i < operands.count; i++)
         build_result(builder, backwards, operands.items[i]->type, operands.items[i]->rank, operands.items[i]->shape);
     d->adjoints = outer;
-    Node **adjoints = backwards->compound->results.items;
-    finish_exit(exit, (Nodes){.items = adjoints + results.count, .count = stored.count}, NULL, true);
+    Node **adjoints = backwards->compound->results.items, **rest = adjoints + results.count + states.count;
+    for (int i = 0; i < totalled.count; i++) add_whole(d, totalled.items[i], *rest++);
+    finish_exit(exit, (Nodes){.items = rest, .count = stored.count}, NULL, true);
     for (int i = results.count - 1; i >= 0; i--) {
         Node *initial = loop->operands[first + results.items[i]->position];
         add_whole(d, initial, cropped(d, vars.items[i], adjoints[i], initial));

@@ -140,10 +140,12 @@ Node *finish_choice(Gradient *d, Node *value, Node *otherwise);
 
 // adjoints.c
 
+const Node *read_of_row(const Gradient *d, const Node *generate); // if all that it does is take `x[i]`, or NULL
 void add_patch(Gradient *d, Node *target, Patch patch);
 void add_whole(Gradient *d, Node *target, Node *adjoint);
-Node *total_of(Gradient *d, Adjoint *adjoint); // and empties it
-Node *take_adjoint(Gradient *d, Node *target); // NULL if it has gained nothing
+bool is_added_all_over(Gradient *d, const Adjoint *adjoint);
+Node *total_of(Gradient *d, Adjoint *adjoint, Node *total); // from `total` if there is one, and empties it
+Node *take_adjoint(Gradient *d, Node *target);              // NULL if it has gained nothing
 Node *take_or_zero(Gradient *d, Node *target);
 Patch spread_out(Node *array); // as a patch with a variable for each axis
 
@@ -173,6 +175,7 @@ void work_back_loop(Gradient *d, Node *node);
 
 bool has_steady_shape(const Node *node, const Region *body);
 void find_room(Gradient *d, const Node *loop, Node *count); // and puts the lengths that change on tapes
+bool has_room(const Gradient *d, const Node *loop);
 Node *padded(Gradient *d, const Node *var, Node *array);
 Node *cropped(Gradient *d, const Node *var, Node *array, const Node *like);
 

@@ -17,6 +17,7 @@ struct Exit {
     Variables variables;
     Map terms; // of the indices, of the levels being looked into, and of a patch's own variables
     Nodes stored;
+    int stores; // how often one of those has been read
     VECTOR(Leaver) leavers;
 
     // Of the term being rewritten.
@@ -45,6 +46,7 @@ static Term *store(Exit *exit, Node *node, Terms indices) {
     bool is_new = true;
     for (int i = 0; i < exit->stored.count; i++) is_new &= exit->stored.items[i] != node;
     if (is_new) PUSH(exit->stored, node);
+    exit->stores++;
     Terms all = {0};
     for (int i = 0; i < exit->variables.count; i++) PUSH(all, variable_term(exit->variables.items[i]));
     for (int i = 0; i < indices.count; i++) PUSH(all, indices.items[i]);
@@ -115,7 +117,9 @@ static Term *take_operation(Exit *exit, Node *node) {
         return NULL;
     Term term = {.op = node->op, .type = node->type, .function = node->op == OP_CALL ? node->function : NULL};
     for (int i = node->op == OP_INDEX; i < (node->op == OP_CHECK ? 2 : node->operand_count); i++) {
-        PUSH(term.operands, take_node(exit, node->operands[i]));
+        bool is_repeated = i == 1 && op_is_scalar(node->op) && node->operands[1] == node->operands[0];
+        Term *operand = is_repeated ? term.operands.items[0] : take_node(exit, node->operands[i]);
+        PUSH(term.operands, operand);
         if (!LAST(term.operands)) return NULL;
     }
     if (node->op == OP_INDEX)
@@ -130,15 +134,21 @@ static Term *take_node(Exit *exit, Node *node) {
     Term *term = map_get(&exit->terms, node);
     if (term) return term;
     if (node->op == OP_NAME && !node->name.is_opaque) return take_node(exit, node->operands[0]);
-    int guards = exit->guards->count;
+    int guards = exit->guards->count, steps = exit->steps, stored = exit->stored.count, stores = exit->stores;
     const Node *looked_at = exit->looked_at;
-    if (can_store(exit, node)) exit->looked_at = NULL;
+    bool is_storable = can_store(exit, node), is_float = fb_is_float(node->type);
+    if (is_storable) exit->looked_at = NULL;
     // Positions count for less, since their form decides how the patch is added.
-    exit->steps -= fb_is_float(node->type) ? FLOAT_STEPS : 1;
+    exit->steps -= is_float && (node->op != OP_INDEX || is_outside(node->operands[0], exit->first)) ? FLOAT_STEPS : 1;
     term = exit->steps >= 0 ? take_operation(exit, node) : NULL;
     exit->looked_at = looked_at;
-    if (term) return term;
+    // A factor of a whole row is stored in its finished form, if any part of it has to be.
+    if (term && !(looked_at && is_storable && is_float && exit->stores > stores)) return term;
     exit->guards->count = guards;
+    if (is_storable) {
+        exit->stored.count = stored;
+        exit->steps = steps;
+    }
     return store(exit, node, (Terms){0});
 }
 
@@ -206,11 +216,12 @@ static bool take_patch(Exit *exit, Node *target, Patch old) {
 static void take_adjoint_out(Exit *exit, Adjoint *adjoint) {
     Gradient *d = exit->d;
     int leavers = exit->leavers.count, taken = 0;
-    if (adjoint->target->rank == 0 && adjoint->patches.count > 1) add_whole(d, adjoint->target, total_of(d, adjoint));
+    if (adjoint->target->rank == 0 && adjoint->patches.count > 1)
+        add_whole(d, adjoint->target, total_of(d, adjoint, NULL));
     while (taken < adjoint->patches.count && take_patch(exit, adjoint->target, adjoint->patches.items[taken])) taken++;
     if (taken == adjoint->patches.count) return;
     exit->leavers.count = leavers;
-    if (!take_patch(exit, adjoint->target, (Patch){.whole = total_of(d, adjoint)}))
+    if (!take_patch(exit, adjoint->target, (Patch){.whole = total_of(d, adjoint, NULL)}))
         exceed(d->e, format("a gradient needs an array of more than %d axes", FB_MAX_RANK));
 }
 

@@ -3,10 +3,12 @@
 #include "ir/notes.h"
 #include "typecheck/gradient/gradient.h"
 
-static bool has_activity(const Gradient *d, const Region *level) {
+static bool has_array_work(const Gradient *d, const Region *level) {
     for (int i = 0; i < level->nodes.count; i++) {
         Node *node = level->nodes.items[i];
-        if (op_has_regions(node->op) || (source_of(d, node) == node && is_active(d, node))) return true;
+        if (op_has_regions(node->op) ? !read_of_row(d, node)
+                                     : op_is_bulk(node->op) || (node->rank > 0 && source_of(d, node) == node))
+            return true;
     }
     return false;
 }
@@ -24,14 +26,14 @@ static Node *seed_at(Gradient *d, Node *seed, const Node *nest) {
     return nest_generate(d->builder, &rest, build_index(d->builder, seed, indices));
 }
 
-// Levels go together as far as the first that has work of its own, so a value that is read across all has one sum.
+// Levels go together as far as the first that makes arrays, so a value that is read across all has one sum.
 static void work_back_levels(Gradient *d, const Node *node, int first, Nodes seeds) {
     const Compound *compound = node->compound;
     Adjoints *outer = d->adjoints;
     d->adjoints = NEW(Adjoints);
     Nest nest = {0};
     const Region *level = NULL;
-    while (!level || (level != last_region(node) && !has_activity(d, level))) {
+    while (!level || (level != last_region(node) && !has_array_work(d, level))) {
         level = compound->regions[first + nest.depth];
         map_put(&d->values, level->params.items[0], enter_level(d->e, &nest, recall(d, level->bound)));
         repeat_nodes(d, level->nodes);
@@ -39,7 +41,7 @@ static void work_back_levels(Gradient *d, const Node *node, int first, Nodes see
     if (level != last_region(node)) work_back_levels(d, node, first + nest.depth, seeds);
     for (int i = seeds.count - 1; level == last_region(node) && i >= 0; i--)
         if (seeds.items[i]) add_whole(d, level->results.items[i], seed_at(d, seeds.items[i], node));
-    work_back(d, level->nodes);
+    for (int r = first + nest.depth - 1; r >= first; r--) work_back(d, compound->regions[r]->nodes);
 
     Exit *exit = begin_exit(d, nest.levels[0], (Nodes){.items = nest.indices, .count = nest.depth});
     Nodes stored = stored_by(exit), arrays = {0};
@@ -54,10 +56,13 @@ static void work_back_levels(Gradient *d, const Node *node, int first, Nodes see
     finish_exit(exit, arrays, NULL, false);
 }
 
-// A costly element is read from the array that the generate made, as if from a tape.
+// The costly element of a map is read from the array that the generate made, as if from a tape.
 static Node *costly_element(const Node *generate, int position) {
     Node *element = plain(last_region(generate)->results.items[position]);
     bool is_costly = element->op == OP_CALL || element->op == OP_DIV || element->op == OP_SQRT;
+    const Node *read =
+        is_costly ? plain(element->operands[element->op == OP_DIV && is_constant(element->operands[0])]) : NULL;
+    is_costly = read && read->op == OP_INDEX && read->operand_count > generate->compound->region_count;
     return is_costly && element->region == last_region(generate) ? element : NULL;
 }
 

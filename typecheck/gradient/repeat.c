@@ -47,6 +47,7 @@ static void place_on_tape(Gradient *d, const Tape *tape, const Nest *nest, Node 
 Node *read_tape(Gradient *d, const Tape *tape) {
     Nest nest = {0};
     Node *indices[FB_MAX_RANK];
+    if (tape->indices.count == 0) return tape->array;
     enter_axes(d->e, &nest, tape->array->shape + tape->indices.count, tape->array->rank - tape->indices.count);
     place_on_tape(d, tape, &nest, indices);
     return nest_generate(d->builder, &nest, build_index(d->builder, tape->array, indices));
@@ -57,7 +58,7 @@ static void record(Gradient *d, const Recorder *recorder, Node *node) {
         if (recorder->recorded.items[i] != node) continue;
         Tape *tape = &recorder->tapes[i];
         Nest nest = {0};
-        Node *value = recall(d, node), *yielded[1 + FB_MAX_RANK];
+        Node *value = padded(d, node, recall(d, node)), *yielded[1 + FB_MAX_RANK];
         enter_axes(d->e, &nest, value->shape, value->rank);
         place_on_tape(d, tape, &nest, yielded + 1);
         yielded[0] = read_aligned(d->e, value, &nest);
@@ -229,11 +230,13 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
 
 void repeat_nodes(Gradient *d, Nodes nodes) { repeat_list(d, nodes, NULL); }
 
-// The loop's own results keep the values that they had.
+// The loop's own results keep the values that they had. If this run needs none of them, it can stand in for the first.
 static Node *repeat_aside(Gradient *d, const Node *loop, Node *count, const Recorder *recorder) {
-    Nodes results = loop->compound->results, before = {0};
-    for (int i = 0; i < results.count; i++) PUSH(before, recall(d, results.items[i]));
-    Node *steps = repeat_loop(d, loop, count, recorder);
+    Nodes results = loop->compound->results, before = recall_all(d, results.items, results.count);
+    Node *steps = repeat_loop(d, loop, count, recorder), *first = producer_of(plain(before.items[0]));
+    bool is_independent = !count || (loop->op == OP_FOR && !has_room(d, loop));
+    if (is_independent && !(first->effects & EFFECT_ASSERTS))
+        first->compound->rerun = producer_of(recall(d, results.items[0]));
     for (int i = 0; i < results.count; i++) set_value(d, results.items[i], before.items[i]);
     return steps;
 }

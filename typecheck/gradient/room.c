@@ -35,12 +35,18 @@ void find_room(Gradient *d, const Node *loop, Node *count) {
     }
 }
 
-Node *padded(Gradient *d, const Node *var, Node *array) {
-    Node *const *room = (Node *const *)map_get(&d->rooms, var);
-    if (!room) return array;
+bool has_room(const Gradient *d, const Node *loop) {
+    Nodes vars = last_region(loop)->params;
+    for (int i = 0; i < vars.count; i++)
+        if (map_get(&d->rooms, vars.items[i])) return true;
+    return false;
+}
+
+// Either way the reads are guarded, since a length that depends on a free sum may differ from one run to the next.
+static Node *resized(Gradient *d, Node *array, Node *const *shape) {
     Builder *builder = d->builder;
     Nest nest = {0};
-    enter_axes(d->e, &nest, room, array->rank);
+    enter_axes(d->e, &nest, shape, array->rank);
     Node *is_inside = build_bool(builder, true);
     for (int axis = 0; axis < array->rank; axis++)
         is_inside = build_binary(builder, OP_AND, is_inside,
@@ -49,9 +55,11 @@ Node *padded(Gradient *d, const Node *var, Node *array) {
     return nest_generate(builder, &nest, finish_choice(d, read_aligned(d->e, array, &nest), zero_of(d, array->type)));
 }
 
+Node *padded(Gradient *d, const Node *var, Node *array) {
+    Node *const *room = (Node *const *)map_get(&d->rooms, var);
+    return room ? resized(d, array, room) : array;
+}
+
 Node *cropped(Gradient *d, const Node *var, Node *array, const Node *like) {
-    if (!map_get(&d->rooms, var)) return array;
-    Nest nest = {0};
-    enter_axes(d->e, &nest, shape_of(d, like), array->rank);
-    return nest_generate(d->builder, &nest, read_aligned(d->e, array, &nest));
+    return map_get(&d->rooms, var) ? resized(d, array, shape_of(d, like)) : array;
 }
