@@ -71,7 +71,7 @@ class Gradients(OptimiserTest):
 
     def test_a_loop_runs_once_each_way(self):
         self.program("""fn loss(w) := { var h := x[0]; for rows in x { h = tanh(h @ w + rows) }; sum(h * h) }
-            replay ( r0 , r1 ) := value_and_grad(loss, w)""",
+            replay ( r0 , r1 ) := value_and_grad(loss, reshape(w, len(x, 2), len(x, 2)))""",
                      x=self.rough(np.float32, 5, 19, 20) / 64, w=self.rough(np.float32, 20, 20) / 64)
         ir = self.ir()
         self.assertEqual([ir.count(text) for text in [" = for ", " = matmul ", " transposed "]], [2, 3, 1])

@@ -8,7 +8,7 @@
 #include "ir/lower/ledger.h"
 #include "ir/lower/shorthand.h"
 
-enum { BLOCK_BITS = 6, BLOCK = 1 << BLOCK_BITS, TILES = 2 * BLOCK, TABLE_GAP = 8 };
+enum { BLOCK_BITS = 6, BLOCK = 1 << BLOCK_BITS, TILES = 2 * BLOCK, TABLE_GAP = 8, FEW_ROWS = 8 };
 
 typedef struct {
     Inst *is_tiled;
@@ -115,13 +115,31 @@ static void join_tiles(Lowering *l, const Grouping *grouping, const Arrangement 
     WHEN (NE(rest, 0)) store_total(l, grouping, plan, block, rest, ADD(start, SHR(size, BLOCK_BITS)));
 }
 
+// Small groups differ in size at random, so they are summed without a branch.
+static Inst *sum_of_few(Lowering *l, Inst *rows, Inst *count) {
+    Inst *is_there = LT(write_iota(l->writer, FEW_ROWS), count);
+    Inst *terms =
+        SELECT(is_there, write_load(l->writer, rows, integer(0), FEW_ROWS, is_there), real(rows->type.element, 0));
+    for (int lanes = FEW_ROWS / 2; lanes >= 1; lanes /= 2) {
+        int picks[2][FEW_ROWS];
+        for (int i = 0; i < lanes; i++) picks[1][i] = 1 + (picks[0][i] = 2 * i);
+        terms = ADD(write_shuffle(l->writer, terms, terms, picks[0], lanes),
+                    write_shuffle(l->writer, terms, terms, picks[1], lanes));
+    }
+    return ADD(terms, 0);
+}
+
 static void sum_group(Lowering *l, const Grouping *grouping, Inst *rows, Inst *count, Inst *totals) {
     FbType type = grouping->node->type;
     if (grouping->node->compound->reduction == REDUCE_SUM) {
-        tree_of_rows(l, REDUCE_SUM, rows, count, grouping->width);
-        FOR (j, 0, grouping->width) {
-            STORE(totals, j.index, real(type, 0));
-            WHEN (NE(count, 0)) STORE(totals, j.index, ADD(LOAD(rows, j.index), 0));
+        WHEN (AND(EQ(grouping->width, 1), LE(count, FEW_ROWS))) STORE(totals, 0, sum_of_few(l, rows, count));
+        OTHERWISE () {
+            tree_of_rows(l, REDUCE_SUM, rows, count, grouping->width);
+            WHEN (NE(count, 0))
+                FOR_VECTORS (j, grouping->width, type)
+                    STORE(totals, j.index, ADD(LOAD_LANES(rows, j.index, j.step), 0));
+            OTHERWISE ()
+                FOR (j, 0, grouping->width) STORE(totals, j.index, real(type, 0));
         }
         return;
     }

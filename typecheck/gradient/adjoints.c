@@ -196,7 +196,7 @@ static Terms guards_and_ranges(const Gradient *d, const Patch *patch, Node **sha
     return guards;
 }
 
-// In a loop, so that the work is that of the patch and not of the array. Each place is met once.
+// In a loop, so that the work is that of the patch and not of the array.
 static Node *add_in_place(Gradient *d, Node *total, const Patch *patch, int variable, Map *nodes) {
     Builder *builder = d->builder;
     if (variable < patch->variables.count) {
@@ -284,14 +284,21 @@ static Node *sum_by_place(Gradient *d, const Patch *patch, Node **shape) {
 
 static Node *add_to(Gradient *d, Node *total, Patch patch, Node **shape, FbType type) {
     if (patch.whole && !total) return patch.whole;
-    if (patch.whole) patch = spread_out(patch.whole);
+    if (patch.whole) {
+        Nest nest = {0};
+        enter_axes(d->e, &nest, shape, total->rank);
+        Node *left = read_aligned(d->e, total, &nest);
+        return nest_generate(d->builder, &nest,
+                             build_binary(d->builder, OP_ADD, left, read_aligned(d->e, patch.whole, &nest)));
+    }
     Layout layout = layout_of(&patch);
-    if (!layout.is_even) return add_to(d, total, (Patch){.whole = sum_by_place(d, &patch, shape)}, shape, type);
     int rank = patch.indices.count;
-    bool is_point = rank > 0 && patch.variables.count == 0;
-    if (layout.taps.count || is_broad(&patch, &layout, shape) || (!total && !is_point))
-        return add_everywhere(d, total, &patch, &layout, shape);
-    return add_in_place(d, total ? total : zeros_of(d, type, shape, rank), &patch, 0, &(Map){0});
+    bool is_in_place = layout.is_even ? !layout.taps.count && !is_broad(&patch, &layout, shape) &&
+                                            (total || patch.variables.count == 0)
+                                      : patch.is_serial;
+    if (is_in_place) return add_in_place(d, total ? total : zeros_of(d, type, shape, rank), &patch, 0, &(Map){0});
+    if (layout.is_even) return add_everywhere(d, total, &patch, &layout, shape);
+    return add_to(d, total, (Patch){.whole = sum_by_place(d, &patch, shape)}, shape, type);
 }
 
 bool is_added_all_over(Gradient *d, const Adjoint *adjoint) {

@@ -43,6 +43,37 @@ static Arm work_back_arm(Gradient *d, const Region *forward, Node *condition, No
     return arm;
 }
 
+// The other arm gives empty arrays or zeros in their place.
+static void yield_stored(Gradient *d, const Arm *arm, const Arm *other) {
+    Nodes lengths = varying_lengths(arm->exit), stored = stored_by(arm->exit), nothing = {0};
+    for (int i = 0; i < lengths.count; i++) {
+        PUSH(nothing, build_integer(d->builder, 0));
+        PUSH(arm->region->results, lengths.items[i]);
+        PUSH(other->region->results, LAST(nothing));
+    }
+    give_rooms(arm->exit, nothing);
+    for (int i = 0; i < stored.count; i++) {
+        Node **shape = stored_shape(arm->exit, stored.items[i]);
+        PUSH(arm->region->results, stored.items[i]);
+        resume(d, other);
+        PUSH(other->region->results, zeros_of(d, stored.items[i]->type, shape, stored.items[i]->rank));
+        region_leave(d->builder);
+    }
+}
+
+static Nodes take_stored(Gradient *d, const Arm *arm, Node *branch) {
+    Nodes lengths = varying_lengths(arm->exit), stored = stored_by(arm->exit), arrays = {0};
+    for (int i = 0; i < lengths.count; i++) {
+        lengths.items[i] = build_result(d->builder, branch, FB_I64, 0, NULL);
+        lengths.items[i]->low = 0;
+    }
+    give_rooms(arm->exit, lengths);
+    for (int i = 0; i < stored.count; i++)
+        PUSH(arrays, build_result(d->builder, branch, stored.items[i]->type, stored.items[i]->rank,
+                                  stored_shape(arm->exit, stored.items[i])));
+    return arrays;
+}
+
 void work_back_if(Gradient *d, Node *node) {
     Builder *builder = d->builder;
     Nodes seeds = {0}, targets = {0};
@@ -67,31 +98,19 @@ void work_back_if(Gradient *d, Node *node) {
     }
     VECTOR(Node **) shapes = {0};
     for (int i = 0; i < targets.count; i++) PUSH(shapes, shape_of(d, targets.items[i]));
-    for (int side = 0; side < 2; side++) {
-        Nodes stored = stored_by(arms[side].exit);
-        for (int i = 0; i < stored.count; i++) {
-            PUSH(shapes, stored_shape(arms[side].exit, stored.items[i]));
-            PUSH(arms[side].region->results, stored.items[i]);
-            resume(d, &arms[!side]);
-            PUSH(arms[!side].region->results, zeros_of(d, stored.items[i]->type, LAST(shapes), stored.items[i]->rank));
-            region_leave(builder);
-        }
-    }
+    for (int side = 0; side < 2; side++) yield_stored(d, &arms[side], &arms[!side]);
 
     Node *branch =
         build_compound(builder, OP_IF, NODES(condition), (Region *[]){arms[0].region, arms[1].region}, 2, NULL);
-    Nodes likes = arms[0].region->results;
-    for (int i = 0; i < shapes.count; i++)
-        build_result(builder, branch, likes.items[i]->type, likes.items[i]->rank, shapes.items[i]);
+    for (int i = 0; i < targets.count; i++)
+        build_result(builder, branch, adjoint_type(targets.items[i]), targets.items[i]->rank, shapes.items[i]);
+    Nodes arrays[2];
+    for (int side = 0; side < 2; side++) arrays[side] = take_stored(d, &arms[side], branch);
     d->adjoints = outer;
-    Node **results = branch->compound->results.items;
-    for (int i = 0; i < targets.count; i++) add_whole(d, targets.items[i], *results++);
-    for (int side = 0; side < 2; side++) {
-        Nodes arrays = {.items = results, .count = stored_by(arms[side].exit).count};
-        finish_exit(arms[side].exit, arrays, term_of(side ? build_unary(builder, OP_NOT, condition) : condition),
+    for (int i = 0; i < targets.count; i++) add_whole(d, targets.items[i], branch->compound->results.items[i]);
+    for (int side = 0; side < 2; side++)
+        finish_exit(arms[side].exit, arrays[side], term_of(side ? build_unary(builder, OP_NOT, condition) : condition),
                     false);
-        results += arrays.count;
-    }
 }
 
 // Carries an array in which each step stores the value.
@@ -157,14 +176,26 @@ static void recall_step(Gradient *d, Node *loop, Node *count, Nodes *operands, N
     for (int i = 0; i < reused.count; i++) map_put(&d->tapes, reused.items[i], NULL);
 }
 
-// An adjoint that every step adds to all over is kept as a running total. Gives their targets.
-static Nodes carry_totals(Gradient *d, Nodes *operands) {
+// Whether the steps add patches of different sizes, in a loop that runs only once for the target.
+static bool is_ragged(const Adjoint *adjoint, const Node *loop, const Region *body) {
+    for (const Region *region = loop->region; region->depth > adjoint->target->region->depth; region = region->parent)
+        if (is_loop_region(region)) return false;
+    for (int i = 0; i < adjoint->patches.count; i++) {
+        Variables variables = adjoint->patches.items[i].variables;
+        for (int k = 0; k < variables.count; k++)
+            if (!is_outside(steady_length(variables.items[k]->extent), body)) return true;
+    }
+    return false;
+}
+
+// Such an adjoint, or one that every step adds to all over, is kept as a running total. Gives their targets.
+static Nodes carry_totals(Gradient *d, const Node *loop, Nodes *operands) {
     Builder *builder = d->builder;
     Region *body = builder->region;
     Nodes targets = {0};
     for (int i = 0; i < d->adjoints->list.count; i++) {
         Adjoint *adjoint = d->adjoints->list.items[i];
-        if (!is_added_all_over(d, adjoint)) continue;
+        if (!is_added_all_over(d, adjoint) && !is_ragged(adjoint, loop, body)) continue;
         region_leave(builder);
         Node *zeros = zeros_of(d, adjoint_type(adjoint->target), shape_of(d, adjoint->target), adjoint->target->rank);
         region_resume(builder, body);
@@ -198,7 +229,7 @@ static void run_backwards(Gradient *d, Node *loop, Node *count, Nodes results) {
     for (int i = 0; i < results.count; i++)
         PUSH(body->results, padded(d, vars.items[i], take_or_zero(d, vars.items[i])));
     for (int i = 0; i < states.count; i++) PUSH(body->results, states.items[i]);
-    Nodes totalled = carry_totals(d, &operands);
+    Nodes totalled = carry_totals(d, loop, &operands);
     Exit *exit = begin_exit(d, body, NODES(body->params.items[0]));
     Nodes stored = stored_by(exit);
     for (int i = 0; i < stored.count; i++) keep_each_step(d, exit, stored.items[i], &operands);

@@ -43,6 +43,7 @@ typedef struct {
     Variables variables;
     Terms indices, guards;
     Term *value;
+    bool is_serial; // the variables are all loops' steps, which add one by one in every class
 } Patch;
 
 typedef struct {
@@ -155,6 +156,8 @@ Patch spread_out(Node *array); // as a patch with a variable for each axis
 typedef struct Exit Exit;
 Exit *begin_exit(Gradient *d, const Region *first, Nodes indices);
 Nodes stored_by(const Exit *exit);                         // what must be kept for each value of the indices
+Nodes varying_lengths(const Exit *exit);                   // of those. A loop's exit has none.
+void give_rooms(Exit *exit, Nodes rooms);                  // for each, a length outside that is at least as great
 Node **stored_shape(const Exit *exit, const Node *stored); // of its array, as lengths that are outside
 
 // With an array for each of those, and the builder and `d->adjoints` outside. `condition` is an arm's, or NULL. A
@@ -176,6 +179,8 @@ void work_back_loop(Gradient *d, Node *node);
 bool has_steady_shape(const Node *node, const Region *body);
 void find_room(Gradient *d, const Node *loop, Node *count); // and puts the lengths that change on tapes
 bool has_room(const Gradient *d, const Node *loop);
+Node *resized(Gradient *d, Node *array, Node *const *shape); // cut, or padded with zeros
+Node *greatest(Gradient *d, Node *lengths);
 Node *padded(Gradient *d, const Node *var, Node *array);
 Node *cropped(Gradient *d, const Node *var, Node *array, const Node *like);
 

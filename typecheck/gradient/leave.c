@@ -19,10 +19,12 @@ struct Exit {
     Nodes stored;
     int stores; // how often one of those has been read
     VECTOR(Leaver) leavers;
+    Map rooms; // for each varying length of a stored array, the length outside that it is padded to
 
     // Of the term being rewritten.
     Terms *guards;
     int steps;
+    bool may_pad;
     bool is_forced;        // nothing around it can be stored
     const Node *looked_at; // the array whose element it is, or NULL
 };
@@ -36,7 +38,7 @@ static void add_guard(Terms *guards, Term *guard) {
 static bool can_store(const Exit *exit, const Node *node) {
     bool is_steady = node->region->depth <= exit->last->depth && exit->variables.count + node->rank <= FB_MAX_RANK;
     for (int axis = 0; axis < node->rank; axis++)
-        is_steady &= is_outside(steady_length(node->shape[axis]), exit->first);
+        is_steady &= exit->may_pad || is_outside(steady_length(node->shape[axis]), exit->first);
     return is_steady;
 }
 
@@ -180,7 +182,9 @@ static Term *take_term(Exit *exit, const Term *term) {
 
 static bool take_patch(Exit *exit, Node *target, Patch old) {
     if (old.whole) old = spread_out(old.whole);
-    Leaver leaver = {.target = target};
+    Leaver leaver = {.target = target,
+                     .patch.is_serial =
+                         exit->first->kind != REGION_LEVEL && (old.is_serial || old.variables.count == 0)};
     Patch *patch = &leaver.patch;
     exit->guards = &patch->guards;
     for (int i = 0; i < exit->variables.count; i++) {
@@ -212,15 +216,24 @@ static bool take_patch(Exit *exit, Node *target, Patch old) {
     return true;
 }
 
+static bool take_patches(Exit *exit, const Adjoint *adjoint, bool may_pad) {
+    int leavers = exit->leavers.count, stored = exit->stored.count, taken = 0;
+    exit->may_pad = may_pad;
+    while (taken < adjoint->patches.count && take_patch(exit, adjoint->target, adjoint->patches.items[taken])) taken++;
+    exit->may_pad = false;
+    if (taken == adjoint->patches.count) return true;
+    exit->leavers.count = leavers;
+    exit->stored.count = stored;
+    return false;
+}
+
 // Failing all else, the patches are added up inside, into an array as large as their target.
 static void take_adjoint_out(Exit *exit, Adjoint *adjoint) {
     Gradient *d = exit->d;
-    int leavers = exit->leavers.count, taken = 0;
     if (adjoint->target->rank == 0 && adjoint->patches.count > 1)
         add_whole(d, adjoint->target, total_of(d, adjoint, NULL));
-    while (taken < adjoint->patches.count && take_patch(exit, adjoint->target, adjoint->patches.items[taken])) taken++;
-    if (taken == adjoint->patches.count) return;
-    exit->leavers.count = leavers;
+    if (take_patches(exit, adjoint, false) || (exit->first->kind != REGION_FOR && take_patches(exit, adjoint, true)))
+        return;
     if (!take_patch(exit, adjoint->target, (Patch){.whole = total_of(d, adjoint, NULL)}))
         exceed(d->e, format("a gradient needs an array of more than %d axes", FB_MAX_RANK));
 }
@@ -237,14 +250,32 @@ Exit *begin_exit(Gradient *d, const Region *first, Nodes indices) {
 
 Nodes stored_by(const Exit *exit) { return exit->stored; }
 
+Nodes varying_lengths(const Exit *exit) {
+    Nodes lengths = {0};
+    for (int i = 0; i < exit->stored.count; i++) {
+        const Node *array = exit->stored.items[i];
+        for (int axis = 0; axis < array->rank; axis++)
+            if (!is_outside(steady_length(array->shape[axis]), exit->first)) PUSH(lengths, array->shape[axis]);
+    }
+    return lengths;
+}
+
+void give_rooms(Exit *exit, Nodes rooms) {
+    Nodes lengths = varying_lengths(exit);
+    REQUIRE(rooms.count == lengths.count);
+    for (int i = 0; i < lengths.count; i++) map_put(&exit->rooms, lengths.items[i], rooms.items[i]);
+}
+
 Node **stored_shape(const Exit *exit, const Node *stored) {
     Nodes shape = {0};
     for (int i = 0; i < exit->variables.count; i++) PUSH(shape, unchecked(exit->variables.items[i]->extent));
     Builder *builder = exit->d->builder;
     Region *inside = builder->region;
     builder->region = exit->first->parent;
-    for (int axis = 0; axis < stored->rank; axis++)
-        PUSH(shape, not_negative(exit->d, steady_length(stored->shape[axis])));
+    for (int axis = 0; axis < stored->rank; axis++) {
+        Node *room = map_get(&exit->rooms, stored->shape[axis]);
+        PUSH(shape, not_negative(exit->d, room ? room : steady_length(stored->shape[axis])));
+    }
     builder->region = inside;
     return shape.items;
 }
@@ -305,13 +336,14 @@ static bool merge(Patch *first, Patch next) {
     first->value = new_term(OP_ADD, next.value->type, guarded(rests[0], first->value),
                             guarded(rests[1], substitute(next.value, &renamed)));
     first->guards.count = shared;
+    first->is_serial &= next.is_serial;
     return true;
 }
 
 static Patch sum_out(const Exit *exit, Patch patch, bool is_serial) {
     Gradient *d = exit->d;
     Variables summed = {0};
-    Patch rest = {.indices = patch.indices};
+    Patch rest = {.indices = patch.indices, .is_serial = patch.is_serial};
     for (int i = 0; i < patch.variables.count; i++) {
         bool is_used = false;
         for (int axis = 0; axis < patch.indices.count; axis++)

@@ -26,34 +26,60 @@ static Node *seed_at(Gradient *d, Node *seed, const Node *nest) {
     return nest_generate(d->builder, &rest, build_index(d->builder, seed, indices));
 }
 
-// Levels go together as far as the first that makes arrays, so a value that is read across all has one sum.
-static void work_back_levels(Gradient *d, const Node *node, int first, Nodes seeds) {
-    const Compound *compound = node->compound;
-    Adjoints *outer = d->adjoints;
-    d->adjoints = NEW(Adjoints);
-    Nest nest = {0};
-    const Region *level = NULL;
-    while (!level || (level != last_region(node) && !has_array_work(d, level))) {
-        level = compound->regions[first + nest.depth];
-        map_put(&d->values, level->params.items[0], enter_level(d->e, &nest, recall(d, level->bound)));
-        repeat_nodes(d, level->nodes);
-    }
-    if (level != last_region(node)) work_back_levels(d, node, first + nest.depth, seeds);
-    for (int i = seeds.count - 1; level == last_region(node) && i >= 0; i--)
-        if (seeds.items[i]) add_whole(d, level->results.items[i], seed_at(d, seeds.items[i], node));
-    for (int r = first + nest.depth - 1; r >= first; r--) work_back(d, compound->regions[r]->nodes);
+static Exit *work_back_inside(Gradient *d, const Node *node, int first, Nodes seeds, Nest *nest);
 
-    Exit *exit = begin_exit(d, nest.levels[0], (Nodes){.items = nest.indices, .count = nest.depth});
-    Nodes stored = stored_by(exit), arrays = {0};
+// Finishes the nest as the greatest of each length.
+static Nodes measure(Gradient *d, const Nest *nest, Nodes lengths) {
+    Nodes rooms = {0};
+    Node *generate = nest_finish(d->builder, nest, OP_GENERATE, lengths, (Nodes){0}, NULL), *shape[FB_MAX_RANK];
+    for (int level = 0; level < nest->depth; level++) shape[level] = unchecked(nest->levels[level]->bound);
+    for (int i = 0; i < lengths.count; i++) PUSH(rooms, build_result(d->builder, generate, FB_I64, nest->depth, shape));
+    for (int i = 0; i < lengths.count; i++) rooms.items[i] = greatest(d, rooms.items[i]);
+    return rooms;
+}
+
+// If what must be stored varies in length, the nest is built twice: to find the greatest, and then to pad to that.
+static void work_back_levels(Gradient *d, const Node *node, int first, Nodes seeds) {
+    Adjoints *outer = d->adjoints;
+    Nest nest = {0};
+    Exit *exit = work_back_inside(d, node, first, seeds, &nest);
+    if (varying_lengths(exit).count > 0) {
+        Nodes rooms = measure(d, &nest, varying_lengths(exit));
+        nest = (Nest){0};
+        exit = work_back_inside(d, node, first, seeds, &nest);
+        give_rooms(exit, rooms);
+    }
+    Nodes stored = stored_by(exit), yielded = {0}, arrays = {0};
     Node ***shapes = NEW_ARRAY(Node **, stored.count);
-    for (int i = 0; i < stored.count; i++) shapes[i] = stored_shape(exit, stored.items[i]);
+    for (int i = 0; i < stored.count; i++) {
+        shapes[i] = stored_shape(exit, stored.items[i]);
+        bool is_steady = has_steady_shape(stored.items[i], nest.levels[0]);
+        PUSH(yielded, is_steady ? stored.items[i] : resized(d, stored.items[i], shapes[i] + nest.depth));
+    }
     for (int i = 0; stored.count == 0 && i < nest.depth; i++) region_leave(d->builder);
-    Node *generate = stored.count ? nest_finish(d->builder, &nest, OP_GENERATE, stored, (Nodes){0}, NULL) : NULL;
+    Node *generate = stored.count ? nest_finish(d->builder, &nest, OP_GENERATE, yielded, (Nodes){0}, NULL) : NULL;
     for (int i = 0; i < stored.count; i++)
         PUSH(arrays,
              build_result(d->builder, generate, stored.items[i]->type, nest.depth + stored.items[i]->rank, shapes[i]));
     d->adjoints = outer;
     finish_exit(exit, arrays, NULL, false);
+}
+
+// Levels go together as far as the first that makes arrays, so a value that is read across all has one sum.
+static Exit *work_back_inside(Gradient *d, const Node *node, int first, Nodes seeds, Nest *nest) {
+    const Compound *compound = node->compound;
+    d->adjoints = NEW(Adjoints);
+    const Region *level = NULL;
+    while (!level || (level != last_region(node) && !has_array_work(d, level))) {
+        level = compound->regions[first + nest->depth];
+        map_put(&d->values, level->params.items[0], enter_level(d->e, nest, recall(d, level->bound)));
+        repeat_nodes(d, level->nodes);
+    }
+    if (level != last_region(node)) work_back_levels(d, node, first + nest->depth, seeds);
+    for (int i = seeds.count - 1; level == last_region(node) && i >= 0; i--)
+        if (seeds.items[i]) add_whole(d, level->results.items[i], seed_at(d, seeds.items[i], node));
+    for (int r = first + nest->depth - 1; r >= first; r--) work_back(d, compound->regions[r]->nodes);
+    return begin_exit(d, nest->levels[0], (Nodes){.items = nest->indices, .count = nest->depth});
 }
 
 // The costly element of a map is read from the array that the generate made, as if from a tape.

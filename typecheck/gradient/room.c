@@ -7,12 +7,12 @@ bool has_steady_shape(const Node *node, const Region *body) {
     return true;
 }
 
-static Node *greatest(Gradient *d, const Tape *tape, Node *last) {
+Node *greatest(Gradient *d, Node *lengths) {
     Nest nest = {0};
-    enter_axes(d->e, &nest, tape->array->shape, 1);
-    Node *most = nest_finish(d->builder, &nest, OP_REDUCE, NODES(read_aligned(d->e, tape->array, &nest)), (Nodes){0},
-                             &(Compound){.reduction = REDUCE_MAX});
-    return not_negative(d, build_binary(d->builder, OP_MAX, most, last));
+    enter_axes(d->e, &nest, lengths->shape, lengths->rank);
+    Compound traits = {.reduction = REDUCE_MAX};
+    return not_negative(
+        d, nest_finish(d->builder, &nest, OP_REDUCE, NODES(read_aligned(d->e, lengths, &nest)), (Nodes){0}, &traits));
 }
 
 void find_room(Gradient *d, const Node *loop, Node *count) {
@@ -29,7 +29,8 @@ void find_room(Gradient *d, const Node *loop, Node *count) {
         Node **room = shape_of(d, results.items[i]);
         for (int axis = 0; axis < vars[i]->rank; axis++) {
             const Tape *tape = map_get(&d->tapes, steady_length(vars[i]->shape[axis]));
-            if (tape) room[axis] = greatest(d, tape, room[axis]);
+            if (tape)
+                room[axis] = not_negative(d, build_binary(d->builder, OP_MAX, greatest(d, tape->array), room[axis]));
         }
         map_put(&d->rooms, vars[i], (void *)room);
     }
@@ -43,7 +44,7 @@ bool has_room(const Gradient *d, const Node *loop) {
 }
 
 // Either way the reads are guarded, since a length that depends on a free sum may differ from one run to the next.
-static Node *resized(Gradient *d, Node *array, Node *const *shape) {
+Node *resized(Gradient *d, Node *array, Node *const *shape) {
     Builder *builder = d->builder;
     Nest nest = {0};
     enter_axes(d->e, &nest, shape, array->rank);
