@@ -132,6 +132,22 @@ static Term *is_below(const Gradient *d, Term *index, Node *length) {
                     new_term(OP_LT, FB_BOOL, index, term_of(length)));
 }
 
+// What only the steps of loops read is added serially, in every class.
+static Compound sum_over(const Gradient *d, Variables variables) {
+    for (int i = 0; i < variables.count; i++)
+        if (!variables.items[i]->is_step) return traits_of(d->e, REDUCE_SUM, true, nothing(d->e));
+    return (Compound){.reduction = REDUCE_SUM, .order = ORDER_SERIAL, .is_dialled = true};
+}
+
+// Whether the reads of one element, in the order of the program, come with the tap going down, as in `x[i + tap]`.
+static bool runs_down(const Patch *patch, const Layout *layout, const Variable *tap) {
+    for (int i = 0; patch->variables.items[i] != tap; i++)
+        for (int axis = 0; axis < patch->indices.count; axis++)
+            if (layout->walkers[axis] == patch->variables.items[i] && mentions(patch->indices.items[axis], tap))
+                return slope_of(patch->indices.items[axis], tap) * layout->slopes[axis] > 0;
+    return false;
+}
+
 // What the patch adds at `place`. Guards may be what makes the indices safe to work out, so they are tried twice.
 static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, const Nest *place) {
     Builder *builder = d->builder;
@@ -139,6 +155,12 @@ static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, con
     Map nodes = {0}, origin = {0};
     Terms guards = {0}, picked = {0}; // the latter for an index such as the second of m[i, ids[i]]
     enter_variables(d, &taps, layout->taps, &nodes);
+    for (int i = 0; i < taps.depth; i++) {
+        Variable *tap = layout->taps.items[i];
+        if (!runs_down(patch, layout, tap)) continue;
+        Node *last = build_binary(builder, OP_SUB, tap->extent, build_integer(builder, 1));
+        map_put(&nodes, tap, build_binary(builder, OP_SUB, last, taps.indices[i]));
+    }
     Term *zero = term_of(build_integer(builder, 0));
     for (int axis = 0; axis < place->depth; axis++)
         if (layout->walkers[axis]) map_put(&origin, layout->walkers[axis], zero);
@@ -177,7 +199,7 @@ static Node *gathered(Gradient *d, const Patch *patch, const Layout *layout, con
     for (int i = 0; i < picked.count; i++) PUSH(guards, picked.items[i]);
     Node *value = build_term(d, guarded(guards, patch->value), &nodes);
     if (taps.depth == 0) return value;
-    Compound traits = traits_of(d->e, REDUCE_SUM, true, nothing(d->e));
+    Compound traits = sum_over(d, patch->variables);
     return nest_finish(builder, &taps, OP_REDUCE, NODES(value), (Nodes){0}, &traits);
 }
 
@@ -267,10 +289,9 @@ static Node *sum_by_place(Gradient *d, const Patch *patch, Node **shape) {
     Node *keys = nest_generate(builder, &keying, build_term(d, key, &nodes));
     enter_variables(d, &valuing, patch->variables, &nodes);
     Node *values = nest_generate(builder, &valuing, build_term(d, guarded(patch->guards, patch->value), &nodes));
-    Node *totals =
-        group_rows(d->e, merge_axes(d->e, keys, outer.count), merge_axes(d->e, values, outer.count),
-                   not_negative(d, build_binary(builder, OP_ADD, size, one)),
-                   traits_of(d->e, REDUCE_SUM, true, nothing(d->e)), "index {0} is out of range for length {1}");
+    Node *totals = group_rows(d->e, merge_axes(d->e, keys, outer.count), merge_axes(d->e, values, outer.count),
+                              not_negative(d, build_binary(builder, OP_ADD, size, one)), sum_over(d, outer),
+                              "index {0} is out of range for length {1}");
 
     enter_axes(d->e, &reading, shape, rank);
     Node *indices[FB_MAX_RANK] = {reading.indices[0]};

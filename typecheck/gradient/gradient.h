@@ -16,6 +16,7 @@ typedef enum { SOFT_STAIRCASE = 1, SOFT_STEP = 2, SOFT_SIGN = 4 } Family;
 // Runs from 0 up to its extent.
 typedef struct {
     Node *extent;
+    bool is_step; // of a loop
 } Variable;
 
 typedef struct Term Term;
@@ -71,7 +72,7 @@ typedef struct {
     bool is_nested; // in the function of another gradient
 
     const Stretch *function;
-    Map points, active;
+    Map points, active, from_bits;
     bool has_select; // or a mask or a branch, so an adjoint of 0 may meet a slope that is not finite
     Map values;      // the latest copy of each forward node
     Map aliases;     // the alias by which adjoint code reads each of the others
@@ -88,7 +89,7 @@ Nodes differentiate(Gradient *d, Nodes points, Node *value);
 void work_back(Gradient *d, Nodes nodes);
 _Noreturn void refuse(const Gradient *d, const Node *node, const char *what, const char *help);
 
-static inline FbType adjoint_type(const Node *node) { return node->type == FB_BOOL ? FB_F64 : node->type; }
+static inline FbType adjoint_type(const Node *node) { return fb_is_float(node->type) ? node->type : FB_F64; }
 static inline Node *zero_of(const Gradient *d, FbType type) { return build_constant(d->builder, type, (Scalar){0}); }
 static inline Node *real_of(const Gradient *d, FbType type, double value) {
     return build_constant(d->builder, type, (Scalar){.f = value});
@@ -103,9 +104,13 @@ Value ask_prelude(Gradient *d, const char *name, Nodes arguments); // a NULL one
 // activity.c
 
 void find_activity(Gradient *d, Nodes nodes);
-Node *source_of(const Gradient *d, Node *node); // without the names and checks that a derivative passes through
-bool is_active(const Gradient *d, Node *node);  // it has an adjoint
-unsigned family_of(const Node *node);           // of a jump, and otherwise 0
+Node *source_of(const Gradient *d, Node *node);   // without the names and checks that a derivative passes through
+bool is_active(const Gradient *d, Node *node);    // it has an adjoint
+unsigned family_of(const Node *node);             // of a jump, and otherwise 0
+bool is_from_bits(const Gradient *d, Node *node); // it is an integer that is made from the `bits` of an active float
+
+// masks.c
+
 bool is_fixed_at(const Gradient *d, Node *node, double value);
 bool is_mask(const Gradient *d, Node *node);
 

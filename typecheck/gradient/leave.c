@@ -196,6 +196,7 @@ static bool take_patch(Exit *exit, Node *target, Patch old) {
         if (!extent) return false;
         bool is_steady = extent->op == OP_NAME;
         PUSH(patch->variables, new_variable(is_steady ? extent->node : NULL));
+        LAST(patch->variables)->is_step = old.variables.items[i]->is_step;
         PUSH(leaver.extents, is_steady ? NULL : guarded(patch->guards, extent));
         map_put(&exit->terms, old.variables.items[i], variable_term(LAST(patch->variables)));
         if (!is_steady)
@@ -242,6 +243,7 @@ Exit *begin_exit(Gradient *d, const Region *first, Nodes indices) {
     Exit *exit = duplicate(&(Exit){.d = d, .first = first, .last = d->builder->region}, sizeof(Exit));
     for (int i = 0; i < indices.count; i++) {
         PUSH(exit->variables, new_variable(indices.items[i]->region->bound));
+        LAST(exit->variables)->is_step = indices.items[i]->region->kind == REGION_FOR;
         map_put(&exit->terms, indices.items[i], variable_term(LAST(exit->variables)));
     }
     for (int i = 0; i < d->adjoints->list.count; i++) take_adjoint_out(exit, d->adjoints->list.items[i]);

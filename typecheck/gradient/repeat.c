@@ -175,6 +175,20 @@ static Node *repeat_whole_nest(Gradient *d, const Node *node) {
     return copy;
 }
 
+// What is read inside a nest is recorded by another like it.
+static void record_inside(Gradient *d, const Recorder *recorder, const Node *node) {
+    for (int i = 0; i < recorder->recorded.count; i++) {
+        if (recorder->recorded.items[i]->region != last_region(node)) continue;
+        Tape *tape = &recorder->tapes[i];
+        Nest nest = repeat_nest(d, node);
+        Node *yielded[1 + FB_MAX_RANK] = {recall(d, recorder->recorded.items[i])};
+        place_on_tape(d, tape, &(Nest){0}, yielded + 1);
+        tape->array =
+            nest_finish(d->builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + tape->array->rank},
+                        NODES(tape->array), &(Compound){.is_distinct = true});
+    }
+}
+
 static Node *repeat_plain(Gradient *d, const Node *node) {
     Builder *builder = d->builder;
     Nodes operands = recall_all(d, node->operands, node->operand_count);
@@ -215,6 +229,7 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
         const Recorder *inner = is_on_path(recorder, node) ? recorder : NULL;
         d->builder->span = node->span;
         take_step(d->e);
+        if (inner && !tape && op_is_nest(node->op)) record_inside(d, recorder, node);
         if (tape)
             set_value(d, value, read_tape(d, tape));
         else if (node->op == OP_IF)
@@ -258,7 +273,7 @@ static Tape new_tape(Gradient *d, const Node *loop, Node *count, const Node *nod
     for (const Region *region = node->region; region != loop->region; region = region->parent) {
         map_put(paths, region->owner, d);
         if (!is_loop_region(region)) continue;
-        PUSH(indices, region->kind == REGION_FOR ? region->params.items[0] : region->owner);
+        PUSH(indices, region->kind == REGION_WHILE ? region->owner : region->params.items[0]);
         PUSH(lengths, region->owner == loop ? count : recall(d, steady_length(region->bound)));
     }
     limit_rank(d->e, lengths.count);

@@ -28,7 +28,7 @@ Node *times_slope(Gradient *d, Node *adjoint, Node *slope) {
 }
 
 static Node *times_operand(Gradient *d, Node *adjoint, Node *operand) {
-    Node *factor = recall(d, operand);
+    Node *factor = build_convert(d->builder, adjoint->type, recall(d, operand));
     bool is_finite = is_constant(factor) && isfinite(factor->constant.f);
     return (d->has_select && !is_finite ? times_slope : times)(d, adjoint, factor);
 }
@@ -140,7 +140,9 @@ void work_back_scalar(Gradient *d, Node *node, Node *adjoint) {
     case OP_NOT: add_whole(d, x[0], negated(d, adjoint)); break;
     case OP_ABS:
         add_whole(d, x[0],
-                  is_mask(d, x[0]) ? adjoint : ask_prelude(d, "_share_of_abs", NODES(adjoint, recall(d, x[0]))).node);
+                  d->soft & SOFT_STEP && is_mask(d, x[0])
+                      ? adjoint
+                      : ask_prelude(d, "_share_of_abs", NODES(adjoint, recall(d, x[0]))).node);
         break;
     case OP_SQRT: {
         Node *root = recall(d, node);
@@ -166,10 +168,12 @@ void work_back_scalar(Gradient *d, Node *node, Node *adjoint) {
     case OP_SELECT: work_back_select(d, node, adjoint); break;
     case OP_CALL: work_back_call(d, node, adjoint); break;
     case OP_CONVERT:
-        if (fb_is_integer(x[0]->type)) refuse_bits(d, node);
+        if (is_from_bits(d, x[0])) refuse_bits(d, node);
         add_converted(d, x[0], adjoint);
         break;
-    case OP_BITCAST: refuse_bits(d, node);
+    case OP_BITCAST:
+        if (is_from_bits(d, x[0])) refuse_bits(d, node);
+        break;
     default: BUG("no derivative of %s", op_info(node->op)->name);
     }
 }

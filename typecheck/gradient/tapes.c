@@ -33,13 +33,14 @@ static void find_versions(Node *node, void *context) {
     }
 }
 
-// A tape has an axis for each loop around its value.
+// A tape has an axis for each loop around its value, and for each level of a nest that the value is directly in.
 static bool fits_tape(const Node *node, const Node *loop) {
     const Region *body = last_region(loop);
     int rank = 1 + node->rank;
     for (const Region *region = node->region; region != body; region = region->parent) {
-        if (region->kind == REGION_LEVEL || region->kind == REGION_WHILE) return false;
-        if (region->kind == REGION_FOR && (++rank > FB_MAX_RANK || !is_outside(steady_length(region->bound), body)))
+        if (region->kind == REGION_WHILE) return false;
+        if (region->kind == REGION_LEVEL && (node->rank || node->region != last_region(region->owner))) return false;
+        if (is_loop_region(region) && (++rank > FB_MAX_RANK || !is_outside(steady_length(region->bound), body)))
             return false;
     }
     return has_steady_shape(node, body);
@@ -57,7 +58,9 @@ static void find_reads(Node *node, void *context) {
     Versions *array = context;
     if (node->op == OP_INDEX && is_version(array, node->operands[0])) {
         Node *kept = is_view(array, node) ? node->region->owner->compound->results.items[0] : node;
-        array->is_possible &= fits_tape(kept, array->loop);
+        bool reads_all = kept->region->kind == REGION_LEVEL &&
+                         known_equal(kept->region->owner->operands[0], node->operands[0]->shape[0]);
+        array->is_possible &= !reads_all && fits_tape(kept, array->loop);
         if (!map_get(&array->d->tapes, kept)) PUSH(array->reads, kept);
     }
     for (int i = 0; (op_is_bulk(node->op) || node->op == OP_WHILE) && i < node->operand_count; i++)

@@ -5,7 +5,7 @@ static Term *made(Term term) { return duplicate(&term, sizeof term); }
 
 Term *term_of(Node *node) { return made((Term){.op = OP_NAME, .type = node->type, .node = node}); }
 Term *variable_term(Variable *variable) { return made((Term){.op = OP_PARAM, .type = FB_I64, .variable = variable}); }
-Variable *new_variable(Node *extent) { return duplicate(&(Variable){extent}, sizeof(Variable)); }
+Variable *new_variable(Node *extent) { return duplicate(&(Variable){.extent = extent}, sizeof(Variable)); }
 
 Term *index_term(Node *array, Terms indices) {
     return made((Term){.op = OP_INDEX, .type = array->type, .node = array, .operands = indices});
