@@ -185,14 +185,13 @@ class Parameters(TrainingTest):
     def test_a_tuple_is_trained_as_its_packed_vector_is(self):
         for call, rest in [("sgd(%s, 20, 0.001", "_"), ("adam(%s, 20", "_"), ("lbfgs(%s, 20", "_, _")]:
             got = self.results(f"""
-                fn pack(parts) := {{ (m, (v, s)) := parts; concat([s], flatten(m), v) }}
                 start := (f32(reshape(uniform(1, 6), 2, 3)), (f32([0.5, -1]), f32(0.25)))
-                ((m, (v, s)), {rest}) := {call % "fn(parts) := rosenbrock(pack(parts)), start"}, pack: pack)
+                ((m, (v, s)), {rest}) := {call % "fn(parts) := rosenbrock(pack(parts)), start"})
                 (flat, {rest}) := {call % "rosenbrock, pack(start)"})
                 (square, {rest}) := {call % "fn(x) := rosenbrock(flatten(x)), reshape(pack(start), 3, 3)"})
                 replay output m, v, s, flat, square""")
-            self.assert_same_bits(got["m"], got["flat"][1:7].reshape(2, 3))
-            self.assert_same_bits(np.append(got["v"], got["s"]), got["flat"][[7, 8, 0]])
+            self.assert_same_bits(got["m"], got["flat"][:6].reshape(2, 3))
+            self.assert_same_bits(np.append(got["v"], got["s"]), got["flat"][6:])
             self.assert_same_bits(got["square"], got["flat"].reshape(3, 3))
 
     def test_bad_settings_are_named(self):
@@ -201,7 +200,6 @@ class Parameters(TrainingTest):
                            ("adam(f, f32(1), 1, beta2: 0.999999999)", "`beta2`"),
                            ("adam(f, f32(1), 1, epsilon: 1e-60)", "`epsilon`"),
                            ("adam(f, 1, 1, anneal_to: 0)", "two positive temperatures"),
-                           ("adam(f, 1, 1, pack: fn(x) := [x, x])", "`pack`"),
                            ("lbfgs(f, 1, memory: 0)", "`memory`"), ("lbfgs(f, 1, 0)", "`evaluations`"),
                            ("lbfgs(f, 1, tolerance: -1)", "`tolerance`"), ("lbfgs(f, -1)", "finite loss")]:
             with self.subTest(call):

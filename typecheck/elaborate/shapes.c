@@ -116,8 +116,19 @@ Node *merge_axes(Elaborator *e, Node *array, int count) {
     return rearrange(e, array, extents, 1 + array->rank - count).node;
 }
 
+static Value flatten_parts(Elaborator *e, const Builtin *builtin, Value tuple) {
+    Values parts = leaves_of(e, tuple, "a part of what is flattened");
+    FbType type = mix_types(e, parts.items, parts.count).type;
+    for (int i = 0; i < parts.count; i++) {
+        Node *part = coerce(e, parts.items[i], type, "this part").node;
+        parts.items[i] = data(e, merge_axes(e, part, part->rank));
+    }
+    return builtin_concat(e, builtin, parts.items, parts.count);
+}
+
 BUILTIN(builtin_flatten) {
     (void)count;
+    if (arguments[0].kind == VALUE_TUPLE) return flatten_parts(e, builtin, arguments[0]);
     Node *array = array_argument(e, builtin, arguments[0]);
     return data(e, merge_axes(e, array, array->rank));
 }
@@ -161,6 +172,7 @@ static Value read_second(Elaborator *e, const void *context) {
 }
 
 static Node *join(Elaborator *e, Node *first, Node *second) {
+    if (is_integer(second->shape[0], 0) && first->rank == 1) return first;
     Builder *builder = e->at.builder;
     Node *total = build_binary(builder, OP_ADD, first->shape[0], second->shape[0]);
     Node *extents[FB_MAX_RANK] = {build_difference(builder, total, build_integer(builder, 0))};
