@@ -133,10 +133,15 @@ static Term *is_below(const Gradient *d, Term *index, Node *length) {
 }
 
 // What only the steps of loops read is added serially, in every class.
-static Compound sum_over(const Gradient *d, Variables variables) {
+static bool are_steps(Variables variables) {
     for (int i = 0; i < variables.count; i++)
-        if (!variables.items[i]->is_step) return traits_of(d->e, REDUCE_SUM, true, nothing(d->e));
-    return (Compound){.reduction = REDUCE_SUM, .order = ORDER_SERIAL, .is_dialled = true};
+        if (!variables.items[i]->is_step) return false;
+    return true;
+}
+
+static Compound sum_over(const Gradient *d, Variables variables) {
+    Compound serial = {.reduction = REDUCE_SUM, .order = ORDER_SERIAL, .is_dialled = true};
+    return are_steps(variables) ? serial : traits_of(d->e, REDUCE_SUM, true, nothing(d->e));
 }
 
 // Whether the reads of one element, in the order of the program, come with the tap going down, as in `x[i + tap]`.
@@ -316,7 +321,7 @@ static Node *add_to(Gradient *d, Node *total, Patch patch, Node **shape, FbType 
     int rank = patch.indices.count;
     bool is_in_place = layout.is_even ? !layout.taps.count && !is_broad(&patch, &layout, shape) &&
                                             (total || patch.variables.count == 0)
-                                      : patch.is_serial;
+                                      : are_steps(patch.variables);
     if (is_in_place) return add_in_place(d, total ? total : zeros_of(d, type, shape, rank), &patch, 0, &(Map){0});
     if (layout.is_even) return add_everywhere(d, total, &patch, &layout, shape);
     return add_to(d, total, (Patch){.whole = sum_by_place(d, &patch, shape)}, shape, type);

@@ -44,7 +44,6 @@ typedef struct {
     Variables variables;
     Terms indices, guards;
     Term *value;
-    bool is_serial; // the variables are all loops' steps, which add one by one in every class
 } Patch;
 
 typedef struct {

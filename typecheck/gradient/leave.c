@@ -182,9 +182,7 @@ static Term *take_term(Exit *exit, const Term *term) {
 
 static bool take_patch(Exit *exit, Node *target, Patch old) {
     if (old.whole) old = spread_out(old.whole);
-    Leaver leaver = {.target = target,
-                     .patch.is_serial =
-                         exit->first->kind != REGION_LEVEL && (old.is_serial || old.variables.count == 0)};
+    Leaver leaver = {.target = target};
     Patch *patch = &leaver.patch;
     exit->guards = &patch->guards;
     for (int i = 0; i < exit->variables.count; i++) {
@@ -338,14 +336,13 @@ static bool merge(Patch *first, Patch next) {
     first->value = new_term(OP_ADD, next.value->type, guarded(rests[0], first->value),
                             guarded(rests[1], substitute(next.value, &renamed)));
     first->guards.count = shared;
-    first->is_serial &= next.is_serial;
     return true;
 }
 
 static Patch sum_out(const Exit *exit, Patch patch, bool is_serial) {
     Gradient *d = exit->d;
     Variables summed = {0};
-    Patch rest = {.indices = patch.indices, .is_serial = patch.is_serial};
+    Patch rest = {.indices = patch.indices};
     for (int i = 0; i < patch.variables.count; i++) {
         bool is_used = false;
         for (int axis = 0; axis < patch.indices.count; axis++)

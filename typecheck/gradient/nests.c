@@ -165,36 +165,44 @@ static Nodes places_of(Gradient *d, const Node *scatter, Node *value) {
     return yielded;
 }
 
-static Node *number_of(Gradient *d, const Nest *nest) {
-    Node *number = nest->indices[0];
-    for (int level = 1; level < nest->depth; level++)
-        number = build_binary(d->builder, OP_ADD, build_binary(d->builder, OP_MUL, number, nest->levels[level]->bound),
-                              nest->indices[level]);
-    return number;
+// Of the values that are stored to one place, only the last has an adjoint. So the stores are undone from the last.
+static Node *seed_of_repeats(Gradient *d, const Node *node, Node *adjoint) {
+    Builder *builder = d->builder;
+    Node *places[FB_MAX_RANK] = {NULL}, *zero = zero_of(d, adjoint->type), *each = NULL, *count = NULL;
+    for (int axis = 0; axis < adjoint->rank; axis++) {
+        each = yields_of(d, node, 1 + axis);
+        places[axis] = merge_axes(d->e, each, each->rank);
+        count = places[axis]->shape[0];
+    }
+    REQUIRE(each);
+    Node *blank = zeros_of(d, adjoint->type, &count, 1),
+         *last = build_binary(builder, OP_SUB, count, build_integer(builder, 1));
+    Region *body = region_enter(builder, REGION_FOR, count);
+    Node *rest = region_param(builder, body, adjoint->type, adjoint->rank, adjoint->shape);
+    Node *shares = region_param(builder, body, adjoint->type, 1, blank->shape),
+         *at = build_binary(builder, OP_SUB, last, body->params.items[0]);
+    for (int axis = 0; axis < adjoint->rank; axis++) places[axis] = build_index(builder, places[axis], &at);
+    shares = build_store(builder, shares, build_index(builder, rest, places), &at);
+    PUSH(body->results, build_store(builder, rest, zero, places));
+    PUSH(body->results, shares);
+    region_leave(builder);
+    Node *loop = build_compound(builder, OP_FOR, NODES(count, adjoint, blank), &body, 1, NULL);
+    add_whole(d, node->operands[node->operand_count - 1],
+              build_result(builder, loop, adjoint->type, adjoint->rank, adjoint->shape));
+    shares = build_result(builder, loop, adjoint->type, 1, blank->shape);
+    return each->rank == 1 ? shares : rearrange(d->e, shares, each->shape, each->rank).node;
 }
 
-// Of the values that are stored to one place, only the last has an adjoint. What they replace has none.
+// What the values replace has no adjoint.
 static Node *seed_of_scatter(Gradient *d, const Node *node, Node *adjoint) {
+    if (!node->compound->is_distinct) return seed_of_repeats(d, node, adjoint);
     Builder *builder = d->builder;
-    Compound traits = {.is_distinct = node->compound->is_distinct};
-    Node *winners = traits.is_distinct ? NULL : zeros_of(d, FB_I64, adjoint->shape, adjoint->rank);
-    if (winners) {
-        Nest nest = repeat_nest(d, node);
-        winners =
-            nest_finish(builder, &nest, OP_SCATTER, places_of(d, node, number_of(d, &nest)), NODES(winners), &traits);
-    }
     Nest reading = repeat_nest(d, node);
-    Node **place = places_of(d, node, NULL).items + 1, *zero = zero_of(d, adjoint->type),
-         *share = build_index(builder, adjoint, place);
-    if (winners)
-        share = build_select(builder,
-                             build_binary(builder, OP_EQ, build_index(builder, winners, place), number_of(d, &reading)),
-                             share, zero);
-    Node *seed = nest_generate(builder, &reading, share);
-
+    Node *seed = nest_generate(builder, &reading, build_index(builder, adjoint, places_of(d, node, NULL).items + 1));
     Nest clearing = repeat_nest(d, node);
     add_whole(d, node->operands[node->operand_count - 1],
-              nest_finish(builder, &clearing, OP_SCATTER, places_of(d, node, zero), NODES(adjoint), &traits));
+              nest_finish(builder, &clearing, OP_SCATTER, places_of(d, node, zero_of(d, adjoint->type)), NODES(adjoint),
+                          &(Compound){.is_distinct = true}));
     return seed;
 }
 
