@@ -108,7 +108,8 @@ void work_back_generate(Gradient *d, Node *node) {
     }
     for (int r = 0; r < compound->region_count; r++) PUSH(indices, compound->regions[r]->params.items[0]);
     Node *costly = costly_element(node, 0);
-    if (costly) map_put(&d->tapes, costly, &(Tape){recall(d, compound->results.items[0]), indices});
+    Tape tape = {costly ? recall(d, compound->results.items[0]) : NULL, indices};
+    if (costly) map_put(&d->tapes, costly, &tape);
     work_back_levels(d, node, 0, seeds);
     if (costly) map_put(&d->tapes, costly, NULL);
 }
