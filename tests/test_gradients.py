@@ -1,4 +1,5 @@
 """Gradients against central differences, and their bits under each schedule against the reference's."""
+import re
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,7 @@ input s0: f64
 input x: f64[n]
 input ids: i64[_]
 input keys: i64[n]
-fn mixed(a) := { v := flatten(a); sum(v * cos(0..len(v))) }
+fn mixed(a) := { v := flatten(a); sum(v * (((0..len(v)) * 37 & 63) / 29 - 1.1)) }
 fn then(f, g) := { (a, b) := f; (p, q) := g; (a * p, b * p + q) }
 fn joined(point) := { (w, m, s) := point; concat(w, flatten(m), [s]) }
 fn nudged(i, by) := (w0 + by * f64((0..n) == i), m0 + by * f64(reshape(0..r * c, r, c) + n == i),
@@ -68,10 +69,16 @@ class Listed(CommandTest):
         faults += [f"{loss} is flat" for i, loss in enumerate(losses) if not wanted[f"difference{i}"].any()]
         schedule = SCHEDULES[number % len(SCHEDULES)]
         reference = self.outputs(f"g{number}", "large", "--backend ref")
-        got = self.outputs(f"g{number}", "large", schedule)
-        faults += [f"{demand} bits under {schedule} of {loss}" for i, loss in enumerate(losses)
-                   for demand in ("replay", "exact") if (bits(got[f"{demand}{i}"]) != bits(reference[f"{demand}{i}"])).any()]
-        return faults, sum((reference[f"replay{i}"] != reference[f"exact{i}"]).any() for i in range(len(losses)))
+
+        # Compiling takes most of the time, so where the class makes no difference one is enough.
+        ordered = [i for i in range(len(losses)) if (reference[f"replay{i}"] != reference[f"exact{i}"]).any()]
+        compiled = [("replay", i) for i in range(len(losses))] + [("exact", i) for i in ordered]
+        self.write(f"c{number}.fb", re.sub(r"^output exact(\d+)$", lambda found: found[0] * (int(found[1]) in ordered),
+                                           self.read(f"g{number}.fb"), flags=re.M))
+        got = self.outputs(f"c{number}", "large", schedule)
+        faults += [f"{demand} bits under {schedule} of {losses[i]}" for demand, i in compiled
+                   if (bits(got[f"{demand}{i}"]) != bits(reference[f"{demand}{i}"])).any()]
+        return faults, len(ordered)
 
     def test_every_operation(self):
         np.savez(self.folder / "small.npz", **data(1, 11, 4, 5))

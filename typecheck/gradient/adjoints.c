@@ -25,7 +25,7 @@ static void add_to_row(Gradient *d, const Node *read, int rank, Patch patch) {
     if (patch.whole) patch = spread_out(patch.whole);
     Terms indices = {0};
     for (int i = 1; i < read->operand_count - rank; i++) PUSH(indices, term_of(recall(d, read->operands[i])));
-    for (int i = 0; i < rank; i++) PUSH(indices, patch.indices.items[i]);
+    for (int i = 0; i < patch.indices.count; i++) PUSH(indices, patch.indices.items[i]);
     patch.indices = indices;
     add_patch(d, read->operands[0], patch);
 }

@@ -150,6 +150,23 @@ const Workload WORKLOADS[] = {
      "recent := $t >= date(\"1987-03-01\") and $t < date(\"2024-02-29\")\n"
      "sum_by(($t + 3) % 7, $x, 7) +\n"
      "$(mean($x[recent]) ? sum($x[argsort($t)]) ? len(unique($t // 30)) + count(recent))"},
+
+    {"gradient", FLOATS, 1, 70, 70, "nmk", 3,
+     "loss := fn(p) := {\n(weights, bias) := p\nz := $A @ weights + bias\n"
+     "$(mean((z - $F) ** 2) ? sum(maximum(z, 0) @ $w * $x) ? sum([max(row) * row[0] for row in z]) ? "
+     "sum(select(z > $F, z, 0.5) * $F))\n}\n"
+     "(value, slopes) := value_and_grad(loss, ($C, $w)$( ? , soft: \"all\"))\n(a, b) := slopes\n"
+     "concat(flatten(a), b, [value])"},
+    {"gradient", FLOATS, 3, 0, 0, "n", 40,
+     "ids := $i % $m\ngrad(fn(v) := $(sum(v[ids] ** 2 * $x) ? sum(sum_by(ids, v[ids] * $x, $m) * v) ? "
+     "sum(v[v > $u] ** 2) ? dot(cumsum(v), v) ? dot(sort(v), cummax(v)) ? "
+     "{ var a := v; a[ids] $(= ? +=) $x * v[0]; dot(a, a) }) +\n"
+     "$(sum((v[1:] - v[:-1]) ** 2) ? variance(v) ? sum([sum(v[p:p + 3] * $x[:3]) ** 2 for p in 0..$m - 2])), $u)"},
+    {"gradient", FLOATS, 3, 0, 4, "nk", 40,
+     "grad(fn(start) := {\nvar (v, steps) := (start, 0)\n$(for _ in 0..$k ? while steps < $k) {\n"
+     "$(v[1:-1] += 0.1 * (v[:-2] - v[2:]) * start[0] ? v = v / (1 + norm(v)) + $y ? "
+     "for p in 1..$n { if $y[p] > 0 { v[p] += v[p - 1] / (2 + start[p] ** 2) } })\nsteps += 1\n}\n"
+     "dot(v, $y)\n}, $x)"},
 };
 // clang-format on
 
