@@ -92,6 +92,17 @@ class Passes(OptimiserTest):
             self.assertIn("reduce_each sum", self.ir())
             self.agrees()
 
+    def test_a_small_table_of_sums_is_one_loop(self):
+        self.program("x := reshape(m, -1, 4)\nreplay r0 := [sum(x[:, i] * x[:, j + 1]) for i in 0..3, j in 0..3]",
+                     m=self.rough(np.float32, 300, 4))
+        self.assertRegex(self.ir(), r"(%\S+ f32, ){8}%\S+ f32 = reduce_each")
+        self.agrees()
+
+    def test_each_of_a_few_long_sums_is_threaded(self):
+        self.program("replay r0 := [sum(abs(x - k)) for k in 0..12]", x=self.rough(np.float64, 2100))
+        self.assertRegex(self.became()["2:15"], "threaded")
+        self.agrees()
+
     def test_explain_shows_the_loop_for_each_sibling(self):
         self.program("replay r0 := sum(x)\nreplay r1 := sum(x * x)", x=np.zeros(1))
         self.assertIn("reduce_each", self.ir())

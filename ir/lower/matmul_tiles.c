@@ -46,16 +46,20 @@ static void pack_strips(Lowering *l, const Tile *tile, Inst *strips, Inst *from,
         }
         RARELY (NE(whole, columns)) {
             to = AT(to, MUL(whole, PRODUCT_RUN));
-            STORE(to, 0, constant(number_type(tile->tiling.type, breadth), (Scalar){0}));
-            FOR (j, whole, columns) STORE(to, SUB(j.index, whole), LOAD(row, j.index));
+            FOR_STEP (j, 0, breadth, tile->width) {
+                Inst *at = ADD(whole, j.index), *is_there = LT(write_iota(l->writer, tile->width), SUB(columns, at));
+                STORE(to, j.index,
+                      SELECT(is_there, write_load(l->writer, row, at, tile->width, is_there),
+                             real(tile->tiling.type, 0)));
+            }
         }
     }
 }
 
-static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *const *right) {
+static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *const *right, int vectors) {
     for (int r = 0; r < tile->tiling.rows; r++) {
         Inst *left = write_widened(l->writer, LOAD(column, MUL(tile->row_gap, r)), tile->width);
-        for (int v = 0; v < tile->vectors; v++) {
+        for (int v = 0; v < vectors; v++) {
             Inst *total = tile->totals[r * tile->vectors + v], *operands[] = {left, right[v], GET(total)};
             SET(total, tile->tiling.is_tree ? write_op(l->writer, OP_FMA, tile->tiling.type, operands)
                                             : ADD(operands[2], MUL(left, right[v])));
@@ -63,14 +67,29 @@ static void multiply_step(Lowering *l, const Tile *tile, Inst *column, Inst *con
     }
 }
 
-static void multiply_run(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *steps) {
-    FOR_GROUPS (i, steps, UNROLLED_STEPS) {
-        for (int k = 0; k < i.step; k++) {
-            Inst *right[MAX_TOTALS], *row = AT(AT(strip, MUL(i.index, tile->tiling.columns)), k * tile->tiling.columns);
-            for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
-            multiply_step(l, tile, AT(AT(rows, MUL(i.index, tile->step_gap)), MUL(tile->step_gap, k)), right);
-        }
+static void multiply_steps(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *first, int count,
+                           int vectors) {
+    for (int k = 0; k < count; k++) {
+        Inst *right[MAX_TOTALS], *row = AT(AT(strip, MUL(first, tile->tiling.columns)), k * tile->tiling.columns);
+        for (int v = 0; v < vectors; v++) right[v] = LOAD_LANES(row, v * tile->width, tile->width);
+        multiply_step(l, tile, AT(AT(rows, MUL(first, tile->step_gap)), MUL(tile->step_gap, k)), right, vectors);
     }
+}
+
+// A narrow tile, as of a network's last layer, leaves out the vectors that are past its columns.
+static void multiply_run(Lowering *l, const Tile *tile, Inst *rows, Inst *strip, Inst *steps, Inst *columns,
+                         int vectors) {
+    if (vectors == 1 || tile->tiling.rows == 1) {
+        FOR (i, 0, steps) multiply_steps(l, tile, rows, strip, i.index, 1, vectors);
+        return;
+    }
+    WHEN (LT(vectors / 2 * tile->width, columns)) {
+        if (vectors == tile->vectors)
+            FOR_GROUPS (i, steps, UNROLLED_STEPS) multiply_steps(l, tile, rows, strip, i.index, i.step, vectors);
+        else
+            FOR (i, 0, steps) multiply_steps(l, tile, rows, strip, i.index, 1, vectors);
+    }
+    OTHERWISE () multiply_run(l, tile, rows, strip, steps, columns, vectors / 2);
 }
 
 // A single row would use a packed strip only once, so it reads narrow rows of `b` in place. A vector that would pass
@@ -86,7 +105,7 @@ static void multiply_in_place(Lowering *l, const Tile *tile, Inst *row, Inst *b,
     FOR (i, 0, steps) {
         Inst *right[MAX_TOTALS], *at = MUL(i.index, stride);
         for (int v = 0; v < tile->vectors; v++) right[v] = LOAD_LANES(starts[v], at, tile->width);
-        multiply_step(l, tile, AT(row, i.index), right);
+        multiply_step(l, tile, AT(row, i.index), right, tile->vectors);
     }
 }
 
@@ -129,10 +148,7 @@ static void store_tile(Lowering *l, const Tile *tile, Inst *to, Inst *stride, In
     OTHERWISE () {
         Inst *whole = write_local(l->writer, tile->tiling.type, tile->count * tile->width, "tile");
         store_totals(l, tile, whole);
-        FOR (r, 0, rows)
-            FOR (j, 0, columns)
-                STORE(to, ADD(MUL(r.index, stride), j.index),
-                      LOAD(whole, ADD(MUL(r.index, tile->tiling.columns), j.index)));
+        FOR (r, 0, rows) COPY(AT(to, MUL(r.index, stride)), AT(whole, MUL(r.index, tile->tiling.columns)), columns);
     }
 }
 
@@ -178,9 +194,10 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
                     WHEN (NE(run.index, 0)) add_stored(l, &tile, stack);
                 if (is_in_place) {
                     WHEN (is_in_place) multiply_in_place(l, &tile, x.scratch, b, x.columns, columns, steps);
-                    OTHERWISE () multiply_run(l, &tile, x.scratch, strip, steps);
+                    OTHERWISE () multiply_run(l, &tile, x.scratch, strip, steps, columns, tile.vectors);
                 } else {
-                    multiply_run(l, &tile, AT(x.scratch, MUL(row.index, tile.row_gap)), strip, steps);
+                    multiply_run(l, &tile, AT(x.scratch, MUL(row.index, tile.row_gap)), strip, steps, columns,
+                                 tile.vectors);
                 }
                 Inst *level =
                     tiling.is_tree ? join_subtrees(l, &tile, stack, level_size, run.index, is_last) : integer(0);

@@ -5,6 +5,7 @@
 enum {
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_SIZE = 320, // nodes
+    FEW_ELEMENTS = 32,
     MAX_BATCH = 8,
     MAX_BATCH_SIZE = 96,
     MAX_SIZE = 1 << 20,
@@ -106,8 +107,24 @@ static Arrays arrays_inside(const Node *nest) {
     return arrays;
 }
 
+// So few elements could not keep the workers busy, where each of their long reductions can.
+static bool is_few_long_reductions(const Node *nest) {
+    if (nest->op != OP_GENERATE || nest->compound->is_sweep || is_inside_nest(nest->region)) return false;
+    int64_t elements = 1;
+    bool is_long = false;
+    for (int r = 0; r < nest->compound->region_count; r++) {
+        if (nest->operands[r]->high > FEW_ELEMENTS || (elements *= nest->operands[r]->high) > FEW_ELEMENTS)
+            return false;
+        Nodes nodes = nest->compound->regions[r]->nodes;
+        for (int i = 0; i < nodes.count; i++)
+            is_long |= op_is_reduce(nodes.items[i]->op) && nodes.items[i]->compound->order != ORDER_SERIAL &&
+                       nodes.items[i]->operands[0]->high > MAX_COST;
+    }
+    return is_long;
+}
+
 bool fits_kernel(const Node *nest) {
-    return !(nest->effects & EFFECT_ASKS_WORLD) && !nest->compound->ragged_count &&
+    return !is_few_long_reductions(nest) && !(nest->effects & EFFECT_ASKS_WORLD) && !nest->compound->ragged_count &&
            !arrays_inside(nest).has_unknown_size;
 }
 

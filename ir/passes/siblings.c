@@ -2,7 +2,7 @@
 // it can then be fused: so a sum of forces in three directions finds each distance once, and stores nothing.
 #include "ir/passes/rewrite.h"
 
-enum { MAX_PARTS = 8, SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
+enum { MAX_PARTS = 9, SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
 
 // A count must stay recognisable, since it bounds the arrays whose length it is.
 static bool can_join(const Node *node) {
@@ -13,40 +13,60 @@ static bool can_join(const Node *node) {
     return is_long;
 }
 
+// How many of the last levels have, between them, few enough elements to write out.
+static int short_levels(const Node *generate) {
+    int levels = 0;
+    int64_t parts = 1;
+    for (int r = generate->compound->region_count - 1; r >= 0; r--, levels++) {
+        const Node *extent = generate->operands[r];
+        if (!is_constant(extent) || extent->low < 1 || extent->low > MAX_PARTS || (parts *= extent->low) > MAX_PARTS)
+            break;
+        if (levels > 0 && node_count_of(generate->compound->regions[r]) > MAX_UNROLLED_SIZE) break;
+    }
+    return levels;
+}
+
 static bool has_short_axis(const Node *node) {
-    if (node->op != OP_GENERATE || node->effects || !yields_scalars(node)) return false;
+    if (node->op != OP_GENERATE || node->effects || !yields_scalars(node) || short_levels(node) == 0) return false;
     const Region *last = last_region(node);
-    if (!is_constant(last->bound) || last->bound->low < 1 || last->bound->low > MAX_PARTS) return false;
     bool has_reduction = false;
     for (int i = 0; i < last->nodes.count; i++) has_reduction |= can_join(last->nodes.items[i]);
     return has_reduction && node_count_of(last) <= MAX_UNROLLED_SIZE;
 }
 
-// The last level picks its element from a literal.
+static void write_out(Rewriter *rewriter, const Node *generate, int level, Nodes *elements) {
+    const Compound *compound = generate->compound;
+    for (int64_t i = 0; level < compound->region_count && i < generate->operands[level]->constant.i; i++) {
+        copy_level(rewriter, compound->regions[level], build_integer(rewriter->builder, i));
+        write_out(rewriter, generate, level + 1, elements);
+    }
+    for (int k = 0; level == compound->region_count && k < compound->results.count; k++)
+        if (rewriter->live[compound->results.items[k]->id])
+            PUSH(elements[k], copy_of(rewriter, last_region(generate)->results.items[k]));
+}
+
+// The last levels pick their element from a literal.
 static bool unroll_node(Rewriter *rewriter, Node *node) {
     if (!has_short_axis(node)) return false;
     Builder *builder = rewriter->builder;
     const Compound *compound = node->compound;
-    const Region *last = last_region(node);
+    int rank = short_levels(node), outer = compound->region_count - rank;
     Nest nest = {0};
-    for (int r = 0; r < compound->region_count - 1; r++)
+    for (int r = 0; r < outer; r++)
         copy_level(rewriter, compound->regions[r], nest_enter(builder, &nest, copy_of(rewriter, node->operands[r])));
 
     Nodes *elements = NEW_ARRAY(Nodes, compound->results.count), yielded = {0};
-    for (int64_t i = 0; i < last->bound->constant.i; i++) {
-        copy_level(rewriter, last, build_integer(builder, i));
-        for (int k = 0; k < compound->results.count; k++)
-            if (rewriter->live[compound->results.items[k]->id])
-                PUSH(elements[k], copy_of(rewriter, last->results.items[k]));
-    }
+    write_out(rewriter, node, outer, elements);
     builder->span = node->span;
-    Node *extent = copy_of(rewriter, last->bound);
+    Node *extents[FB_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) extents[axis] = copy_of(rewriter, node->operands[outer + axis]);
     for (int k = 0; k < compound->results.count; k++)
         if (elements[k].count)
-            PUSH(yielded, build_literal(builder, elements[k].items[0]->type, 1, &extent, elements[k]));
-    if (nest.depth > 0) {
-        Node *index = nest_enter(builder, &nest, extent);
-        for (int k = 0; k < yielded.count; k++) yielded.items[k] = build_index(builder, yielded.items[k], &index);
+            PUSH(yielded, build_literal(builder, elements[k].items[0]->type, rank, extents, elements[k]));
+    if (outer > 0) {
+        for (int axis = 0; axis < rank; axis++) nest_enter(builder, &nest, extents[axis]);
+        for (int k = 0; k < yielded.count; k++)
+            yielded.items[k] = build_index(builder, yielded.items[k], nest.indices + outer);
         yielded = finish_with_results(rewriter, &nest, OP_GENERATE, yielded, NULL)->compound->results;
     }
     for (int k = 0, kept = 0; k < compound->results.count; k++)
