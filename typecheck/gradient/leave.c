@@ -233,7 +233,9 @@ static void take_adjoint_out(Exit *exit, Adjoint *adjoint) {
         add_whole(d, adjoint->target, total_of(d, adjoint, NULL));
     if (take_patches(exit, adjoint, false) || (exit->first->kind != REGION_FOR && take_patches(exit, adjoint, true)))
         return;
-    if (!take_patch(exit, adjoint->target, (Patch){.whole = total_of(d, adjoint, NULL)}))
+    Node *total = total_of(d, adjoint, NULL);
+    REQUIRE(total);
+    if (!take_patch(exit, adjoint->target, (Patch){.whole = total}))
         exceed(d->e, format("a gradient needs an array of more than %d axes", FB_MAX_RANK));
 }
 
