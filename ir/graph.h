@@ -142,8 +142,8 @@ struct Node {
         struct {
             const Binding *binding; // NULL for a bare copy
             Node *plain;
-            Node *stands_for; // an equal value that only the class checker reads, visible here or not; or NULL
-            bool is_opaque;   // no derivative passes to the first operand
+            Node *stands_for;             // a value that only the class checker reads, visible here or not; or NULL
+            bool is_opaque;               // no derivative passes to the first operand
             const Stretch *recalled_from; // the function for whose gradient this reads its operand; or NULL
         } name;
         const Failure *failure;

@@ -1,4 +1,5 @@
 """Gradients against central differences, and their bits under each schedule against the reference's."""
+import hashlib
 import re
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,10 @@ def listed_losses():
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
+def digest(content):
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
 def data(seed, n, r, c):
     draw = np.random.RandomState(seed)
     signed = lambda *shape: draw.choice([-1, 1], shape) * draw.uniform(0.3, 1.4, shape)  # noqa: E731
@@ -49,6 +54,7 @@ def program(losses, outputs):
 
 
 GRADIENT = "joined(grad({}, (w0, m0, s0)))"
+PINNED = (Path(__file__).parent / "gradients/bits.txt").read_text().splitlines()
 BATCHES = 12
 SCHEDULES = ["--workers 3 --grain 1", "--workers 2 --grain 1" + OLDEST_CPU]
 
@@ -69,6 +75,10 @@ class Listed(CommandTest):
         faults += [f"{loss} is flat" for i, loss in enumerate(losses) if not wanted[f"difference{i}"].any()]
         schedule = SCHEDULES[number % len(SCHEDULES)]
         reference = self.outputs(f"g{number}", "large", "--backend ref")
+        for i, loss in enumerate(losses):
+            pin = f"{digest(loss.encode())} {digest(reference[f'replay{i}'].tobytes() + reference[f'exact{i}'].tobytes())}"
+            if pin not in PINNED:
+                faults.append(f"gradients/bits.txt lacks `{pin}`, for {loss}")
 
         # Compiling takes most of the time, so where the class makes no difference one is enough.
         ordered = [i for i in range(len(losses)) if (reference[f"replay{i}"] != reference[f"exact{i}"]).any()]
@@ -86,7 +96,8 @@ class Listed(CommandTest):
         losses = listed_losses()
         with ThreadPoolExecutor(2) as pool:
             results = list(pool.map(lambda i: self.check(i, losses[i::BATCHES]), range(BATCHES)))
-        self.assertEqual([fault for faults, _ in results for fault in faults], [])
+        found = [fault for faults, _ in results for fault in faults]
+        self.assertFalse(bool(found), "\n".join(found))
         self.assertGreater(sum(ordered for _, ordered in results), len(losses) / 3, "too few depend on the order")
 
 

@@ -30,13 +30,8 @@ static Arm work_back_arm(Gradient *d, const Region *forward, Node *condition, No
     repeat_nodes(d, forward->nodes);
     for (int i = seeds.count - 1; i >= 0; i--) {
         if (!seeds.items[i]) continue;
-        // The arm may know the array's lengths better than the branch does.
-        Node *result = forward->results.items[i], *seed = seeds.items[i], **shape = shape_of(d, result);
-        bool is_alike = true;
-        for (int axis = 0; axis < seed->rank; axis++) is_alike &= known_equal(seed->shape[axis], shape[axis]);
-        Nest nest = {0};
-        if (!is_alike) enter_axes(d->e, &nest, shape, seed->rank);
-        add_whole(d, result, is_alike ? seed : nest_generate(d->builder, &nest, read_aligned(d->e, seed, &nest)));
+        Node *result = forward->results.items[i];
+        add_whole(d, result, fitted(d, seeds.items[i], result));
     }
     work_back(d, forward->nodes);
     region_leave(d->builder);

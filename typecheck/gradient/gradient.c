@@ -25,12 +25,6 @@ Value ask_prelude(Gradient *d, const char *name, Nodes arguments) {
     return call_prelude(d->e, name, values.items, values.count);
 }
 
-static Node **recall_all(Gradient *d, Node *const *nodes, int count) {
-    Node **values = NEW_ARRAY(Node *, count);
-    for (int i = 0; i < count; i++) values[i] = recall(d, nodes[i]);
-    return values;
-}
-
 static void work_back_index(Gradient *d, const Node *node, Node *adjoint) {
     Patch patch = {.value = term_of(adjoint)};
     for (int i = 1; i < node->operand_count; i++) PUSH(patch.indices, term_of(recall(d, node->operands[i])));
@@ -38,7 +32,7 @@ static void work_back_index(Gradient *d, const Node *node, Node *adjoint) {
 }
 
 static void work_back_store(Gradient *d, const Node *node, Node *adjoint) {
-    Node **indices = recall_all(d, node->operands + 2, node->rank);
+    Node **indices = recall_all(d, node->operands + 2, node->rank).items;
     add_whole(d, node->operands[1], build_index(d->builder, adjoint, indices));
     add_whole(d, node->operands[0], build_store(d->builder, adjoint, zero_of(d, adjoint->type), indices));
 }
@@ -125,6 +119,11 @@ Nodes differentiate(Gradient *d, Nodes points, Node *value) {
     d->adjoints = NEW(Adjoints);
     add_whole(d, value, real_of(d, value->type, 1));
     work_back(d, nodes);
-    for (int i = 0; i < points.count; i++) PUSH(slopes, final_adjoint(d, points.items[i]));
+    // The language has a gradient read all that the value does, whether it needs it or not.
+    for (int i = 0; i < points.count; i++) {
+        PUSH(slopes, build_alias(d->builder, region, final_adjoint(d, points.items[i]), NULL, NULL));
+        LAST(slopes)->name.stands_for = is_constant(value) ? NULL : value;
+        LAST(slopes)->is_tainted |= value->is_tainted;
+    }
     return slopes;
 }

@@ -60,8 +60,19 @@ typedef struct {
 // Keeps a forward value for every step of the loops around it.
 typedef struct {
     Node *array;
-    Nodes indices; // those loops' own
+    Nodes indices;  // those loops' own
+    bool is_ragged; // some axis has more room than most steps use
 } Tape;
+
+typedef VECTOR(const Region *) Regions;
+
+// The tapes that are being filled, which go round every loop and through every branch on the way to their values.
+typedef struct {
+    Nodes recorded;
+    Regions measured; // or else inner loops, each with a scalar in place of a tape, for its greatest length
+    Tape *tapes;
+    Map paths;
+} Recorder;
 
 typedef struct {
     Elaborator *e;
@@ -117,9 +128,19 @@ bool is_mask(const Gradient *d, Node *node);
 
 Node *recall(Gradient *d, Node *node); // a forward node's, where the builder stands
 Node **shape_of(Gradient *d, const Node *node);
-Node *read_tape(Gradient *d, const Tape *tape);
+Nodes recall_all(Gradient *d, Node *const *nodes, int count);
 void repeat_nodes(Gradient *d, Nodes nodes);
 Nest repeat_nest(Gradient *d, const Node *nest); // and leaves it open
+
+// With a `count`, it is a `for` of that many steps. A `while` gives the number of its steps.
+Node *repeat_loop(Gradient *d, const Node *node, Node *count, const Recorder *recorder);
+
+// record.c
+
+Node *read_tape(Gradient *d, const Tape *tape);
+bool is_on_path(const Recorder *recorder, const Node *node);
+void record(Gradient *d, const Recorder *recorder, Node *node);              // once it has been repeated
+void record_inside(Gradient *d, const Recorder *recorder, const Node *node); // before
 
 // Runs the loop again, for `count` steps, and fills the tapes of `recorded`.
 void record_loop(Gradient *d, const Node *loop, Node *count, Nodes recorded);
@@ -184,6 +205,7 @@ bool has_steady_shape(const Node *node, const Region *body);
 void find_room(Gradient *d, const Node *loop, Node *count); // and puts the lengths that change on tapes
 bool has_room(const Gradient *d, const Node *loop);
 Node *resized(Gradient *d, Node *array, Node *const *shape); // cut, or padded with zeros
+Node *fitted(Gradient *d, Node *seed, const Node *value);    // to the shape that the value had when it was repeated
 Node *greatest(Gradient *d, Node *lengths);
 Node *padded(Gradient *d, const Node *var, Node *array);
 Node *cropped(Gradient *d, const Node *var, Node *array, const Node *like);

@@ -77,7 +77,8 @@ static Exit *work_back_inside(Gradient *d, const Node *node, int first, Nodes se
     }
     if (level != last_region(node)) work_back_levels(d, node, first + nest->depth, seeds);
     for (int i = seeds.count - 1; level == last_region(node) && i >= 0; i--)
-        if (seeds.items[i]) add_whole(d, level->results.items[i], seed_at(d, seeds.items[i], node));
+        if (seeds.items[i])
+            add_whole(d, level->results.items[i], fitted(d, seed_at(d, seeds.items[i], node), level->results.items[i]));
     for (int r = first + nest->depth - 1; r >= first; r--) work_back(d, compound->regions[r]->nodes);
     return begin_exit(d, nest->levels[0], (Nodes){.items = nest->indices, .count = nest->depth});
 }
@@ -108,7 +109,7 @@ void work_back_generate(Gradient *d, Node *node) {
     }
     for (int r = 0; r < compound->region_count; r++) PUSH(indices, compound->regions[r]->params.items[0]);
     Node *costly = costly_element(node, 0);
-    Tape tape = {costly ? recall(d, compound->results.items[0]) : NULL, indices};
+    Tape tape = {.array = costly ? recall(d, compound->results.items[0]) : NULL, .indices = indices};
     if (costly) map_put(&d->tapes, costly, &tape);
     work_back_levels(d, node, 0, seeds);
     if (costly) map_put(&d->tapes, costly, NULL);

@@ -1,4 +1,4 @@
-// Repeats forward work where adjoint code needs its values, and runs loops again to fill their tapes.
+// Repeats forward work where adjoint code needs its values.
 #include "typecheck/gradient/gradient.h"
 
 Node *recall(Gradient *d, Node *node) {
@@ -12,7 +12,7 @@ Node *recall(Gradient *d, Node *node) {
     return alias;
 }
 
-static Nodes recall_all(Gradient *d, Node *const *nodes, int count) {
+Nodes recall_all(Gradient *d, Node *const *nodes, int count) {
     Nodes values = {0};
     for (int i = 0; i < count; i++) PUSH(values, recall(d, nodes[i]));
     return values;
@@ -26,47 +26,6 @@ static void set_value(Gradient *d, const Node *node, Node *copy) { map_put(&d->v
 static void define(Gradient *d, const Node *node, Node *copy) {
     copy->low = node->low;
     set_value(d, node, copy);
-}
-
-// The tapes that are being filled, which go round every loop and through every branch on the way to their values.
-typedef struct {
-    Nodes recorded;
-    Tape *tapes;
-    Map paths;
-} Recorder;
-
-static bool is_on_path(const Recorder *recorder, const Node *node) {
-    return recorder && map_get(&recorder->paths, node);
-}
-
-static void place_on_tape(Gradient *d, const Tape *tape, const Nest *nest, Node **indices) {
-    for (int i = 0; i < tape->indices.count; i++) indices[i] = recall(d, tape->indices.items[i]);
-    for (int level = 0; level < nest->depth; level++) indices[tape->indices.count + level] = nest->indices[level];
-}
-
-Node *read_tape(Gradient *d, const Tape *tape) {
-    Nest nest = {0};
-    Node *indices[FB_MAX_RANK];
-    if (tape->indices.count == 0) return tape->array;
-    enter_axes(d->e, &nest, tape->array->shape + tape->indices.count, tape->array->rank - tape->indices.count);
-    place_on_tape(d, tape, &nest, indices);
-    return nest_generate(d->builder, &nest, build_index(d->builder, tape->array, indices));
-}
-
-static void record(Gradient *d, const Recorder *recorder, Node *node) {
-    for (int i = 0; is_on_path(recorder, node) && i < recorder->recorded.count; i++) {
-        if (recorder->recorded.items[i] != node) continue;
-        Tape *tape = &recorder->tapes[i];
-        Nest nest = {0};
-        Node *value = padded(d, node, recall(d, node)), *yielded[1 + FB_MAX_RANK];
-        enter_axes(d->e, &nest, value->shape, value->rank);
-        place_on_tape(d, tape, &nest, yielded + 1);
-        yielded[0] = read_aligned(d->e, value, &nest);
-        tape->array = value->rank == 0 ? build_store(d->builder, tape->array, value, yielded + 1)
-                                       : nest_finish(d->builder, &nest, OP_SCATTER,
-                                                     (Nodes){.items = yielded, .count = 1 + tape->array->rank},
-                                                     NODES(tape->array), &(Compound){.is_distinct = true});
-    }
 }
 
 static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder);
@@ -88,7 +47,9 @@ static void define_results(Gradient *d, const Node *node, Node *copy) {
     for (int i = 0; i < results.count; i++) copy->compound->results.items[i]->shape = shape_of(d, results.items[i]);
 }
 
-static int tape_count(const Recorder *recorder) { return recorder ? recorder->recorded.count : 0; }
+static int tape_count(const Recorder *recorder) {
+    return recorder ? recorder->recorded.count + recorder->measured.count : 0;
+}
 
 static void take_tapes(Gradient *d, const Recorder *recorder, Node *compound) {
     for (int i = 0; i < tape_count(recorder); i++) {
@@ -117,8 +78,7 @@ static void repeat_if(Gradient *d, const Node *node, const Recorder *recorder) {
     take_tapes(d, recorder, copy);
 }
 
-// With a `count`, it is a `for` of that many steps. A `while` also counts its steps, in a last result.
-static Node *repeat_loop(Gradient *d, const Node *node, Node *count, const Recorder *recorder) {
+Node *repeat_loop(Gradient *d, const Node *node, Node *count, const Recorder *recorder) {
     Builder *builder = d->builder;
     const Region *body = last_region(node);
     int first = node->op == OP_FOR, carried = node->compound->results.count;
@@ -175,20 +135,6 @@ static Node *repeat_whole_nest(Gradient *d, const Node *node) {
     return copy;
 }
 
-// What is read inside a nest is recorded by another like it.
-static void record_inside(Gradient *d, const Recorder *recorder, const Node *node) {
-    for (int i = 0; i < recorder->recorded.count; i++) {
-        if (recorder->recorded.items[i]->region != last_region(node)) continue;
-        Tape *tape = &recorder->tapes[i];
-        Nest nest = repeat_nest(d, node);
-        Node *yielded[1 + FB_MAX_RANK] = {recall(d, recorder->recorded.items[i])};
-        place_on_tape(d, tape, &(Nest){0}, yielded + 1);
-        tape->array =
-            nest_finish(d->builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + tape->array->rank},
-                        NODES(tape->array), &(Compound){.is_distinct = true});
-    }
-}
-
 static Node *repeat_plain(Gradient *d, const Node *node) {
     Builder *builder = d->builder;
     Nodes operands = recall_all(d, node->operands, node->operand_count);
@@ -229,9 +175,11 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
         const Recorder *inner = is_on_path(recorder, node) ? recorder : NULL;
         d->builder->span = node->span;
         take_step(d->e);
-        if (inner && !tape && op_is_nest(node->op)) record_inside(d, recorder, node);
+        if (inner && !tape) record_inside(d, recorder, node);
         if (tape)
-            set_value(d, value, read_tape(d, tape));
+            set_value(d, value,
+                      tape->is_ragged && value->rank ? resized(d, read_tape(d, tape), shape_of(d, value))
+                                                     : read_tape(d, tape));
         else if (node->op == OP_IF)
             repeat_if(d, node, inner);
         else if (node->op == OP_FOR || node->op == OP_WHILE)
@@ -244,53 +192,3 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
 }
 
 void repeat_nodes(Gradient *d, Nodes nodes) { repeat_list(d, nodes, NULL); }
-
-// The loop's own results keep the values that they had. If this run needs none of them, it can stand in for the first.
-static Node *repeat_aside(Gradient *d, const Node *loop, Node *count, const Recorder *recorder) {
-    Nodes results = loop->compound->results, before = recall_all(d, results.items, results.count);
-    Node *steps = repeat_loop(d, loop, count, recorder), *first = producer_of(plain(before.items[0]));
-    bool is_independent = !count || (loop->op == OP_FOR && !has_room(d, loop));
-    if (is_independent && !(first->effects & EFFECT_ASSERTS))
-        first->compound->rerun = producer_of(recall(d, results.items[0]));
-    for (int i = 0; i < results.count; i++) set_value(d, results.items[i], before.items[i]);
-    return steps;
-}
-
-Node *count_steps(Gradient *d, const Node *loop) {
-    if (loop->op == OP_FOR) return recall(d, loop->operands[0]);
-    Node *steps = repeat_aside(d, loop, NULL, NULL);
-    steps->low = 0;
-    return steps;
-}
-
-// A `while` stands for its own step's number.
-static Tape new_tape(Gradient *d, const Node *loop, Node *count, const Node *node, Map *paths) {
-    Nodes indices = {0}, lengths = {0};
-    map_put(paths, node, d);
-    Node *const *room = (Node *const *)map_get(&d->rooms, node);
-    for (int axis = node->rank - 1; axis >= 0; axis--)
-        PUSH(lengths, room ? room[axis] : recall(d, steady_length(node->shape[axis])));
-    for (const Region *region = node->region; region != loop->region; region = region->parent) {
-        map_put(paths, region->owner, d);
-        if (!is_loop_region(region)) continue;
-        PUSH(indices, region->kind == REGION_WHILE ? region->owner : region->params.items[0]);
-        PUSH(lengths, region->owner == loop ? count : recall(d, steady_length(region->bound)));
-    }
-    limit_rank(d->e, lengths.count);
-    Tape tape = {0};
-    Node *shape[FB_MAX_RANK];
-    for (int i = 0; i < indices.count; i++) PUSH(tape.indices, indices.items[indices.count - 1 - i]);
-    for (int axis = 0; axis < lengths.count; axis++)
-        shape[axis] = not_negative(d, lengths.items[lengths.count - 1 - axis]);
-    tape.array = zeros_of(d, node->type, shape, lengths.count);
-    return tape;
-}
-
-void record_loop(Gradient *d, const Node *loop, Node *count, Nodes recorded) {
-    if (recorded.count == 0) return;
-    Recorder recorder = {recorded, NEW_ARRAY(Tape, recorded.count), {0}};
-    for (int i = 0; i < recorded.count; i++)
-        recorder.tapes[i] = new_tape(d, loop, count, recorded.items[i], &recorder.paths);
-    repeat_aside(d, loop, count, &recorder);
-    for (int i = 0; i < recorded.count; i++) map_put(&d->tapes, recorded.items[i], &recorder.tapes[i]);
-}

@@ -64,3 +64,10 @@ Node *padded(Gradient *d, const Node *var, Node *array) {
 Node *cropped(Gradient *d, const Node *var, Node *array, const Node *like) {
     return map_get(&d->rooms, var) ? resized(d, array, shape_of(d, like)) : array;
 }
+
+Node *fitted(Gradient *d, Node *seed, const Node *value) {
+    Node **shape = shape_of(d, value);
+    bool is_alike = true;
+    for (int axis = 0; axis < seed->rank; axis++) is_alike &= known_equal(seed->shape[axis], shape[axis]);
+    return is_alike ? seed : resized(d, seed, shape);
+}

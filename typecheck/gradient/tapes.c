@@ -40,10 +40,9 @@ static bool fits_tape(const Node *node, const Node *loop) {
     for (const Region *region = node->region; region != body; region = region->parent) {
         if (region->kind == REGION_WHILE) return false;
         if (region->kind == REGION_LEVEL && (node->rank || node->region != last_region(region->owner))) return false;
-        if (is_loop_region(region) && (++rank > FB_MAX_RANK || !is_outside(steady_length(region->bound), body)))
-            return false;
+        if (is_loop_region(region) && ++rank > FB_MAX_RANK) return false;
     }
-    return has_steady_shape(node, body);
+    return true;
 }
 
 // A slice or a gather, whose adjoint needs none of the elements.
