@@ -192,7 +192,7 @@ static Visit visit_of(const Node *read, const Region *place, int level) {
 }
 
 static bool same_element(const Node *a, const Node *b) {
-    bool same = a->region == b->region;
+    bool same = a->region == b->region && a->operand_count == b->operand_count;
     for (int i = 1; same && i < a->operand_count; i++) same = a->operands[i] == b->operands[i];
     return same;
 }
@@ -235,6 +235,7 @@ static bool are_of_one_row(Nodes reads) {
     int last = reads.items[0]->operand_count - 1;
     for (int i = 0; i < reads.count; i++) {
         const Node *read = reads.items[i];
+        if (read->operand_count != last + 1) return false;
         if (read->region != reads.items[0]->region || !is_constant(read->operands[last])) return false;
         for (int axis = 1; axis < last; axis++)
             if (read->operands[axis] != reads.items[0]->operands[axis]) return false;
