@@ -78,7 +78,8 @@ class Gradients(OptimiserTest):
         self.agrees()
 
     def test_windows_and_chosen_columns_need_no_groups(self):
-        self.program("""fn loss(m) := sum([sum(m[i:i + 2, j:j + 2]) ** 2 for i in 0..len(m) - 1, j in 0..len(m, 1) - 1]) +
+        self.program("""fn loss(m) := sum([sum(m[i:i + 2, j:j + 2]) ** 2
+                for i in 0..len(m) - 1, j in 0..len(m, 1) - 1]) +
                 sum([m[i, ids[i]] ** 2 for i in 0..len(m)])
             replay r0 := grad(loss, x)""", x=self.rough(np.float64, 40, 21), ids=self.draw.randint(0, 21, 40))
         self.assertNotIn(" = group ", self.ir())

@@ -20,7 +20,8 @@ def programs(name: str, type_name: str, workers: int) -> dict[str, floatyboat.Pr
     pattern = f"({slopes})" if len(parameters) > 1 else slopes
     steps = "".join(f"next_{each} := {each} - {RATE} * d_{each}\noutput next_{each}\n" for each in parameters)
     endings = {"value": f"value := loss(({point}))\noutput value",
-               "both": f"(value, slopes) := value_and_grad(loss, ({point}))\n{pattern} := slopes\noutput value, {slopes}",
+               "both": f"(value, slopes) := value_and_grad(loss, ({point}))\n"
+                       f"{pattern} := slopes\noutput value, {slopes}",
                "step": f"{pattern} := grad(loss, ({point}))\n{steps}"}
     text = (ours.KERNELS / f"losses/{name}.fb").read_text().replace("f64", type_name)
     return {kind: floatyboat.compile(f"{text}{ending}\n", require="replay", workers=workers)
@@ -48,7 +49,8 @@ def compare(settings: Settings) -> None:
                 peer, wanted = jax_step(loss, inputs)
                 got = compiled["both"](**inputs)
                 for parameter, slope in zip(loss.parameters, wanted):
-                    expect_same(f"the gradient of {name}", got[f"d_{parameter}"], slope, 1e-9 if type_name == "f64" else 1e-2)
+                    expect_same(f"the gradient of {name}", got[f"d_{parameter}"], slope,
+                                1e-9 if type_name == "f64" else 1e-2)
                 calls = {kind: ours.entry(program, inputs) for kind, program in compiled.items()}
                 value, both, step, theirs = settings.timer.race(calls | {"JAX": peer}).values()
                 costs.append(both / value)
