@@ -76,7 +76,8 @@ class Listed(CommandTest):
         schedule = SCHEDULES[number % len(SCHEDULES)]
         reference = self.outputs(f"g{number}", "large", "--backend ref")
         for i, loss in enumerate(losses):
-            pin = f"{digest(loss.encode())} {digest(reference[f'replay{i}'].tobytes() + reference[f'exact{i}'].tobytes())}"
+            stored = reference[f"replay{i}"].tobytes() + reference[f"exact{i}"].tobytes()
+            pin = f"{digest(loss.encode())} {digest(stored)}"
             if pin not in PINNED:
                 faults.append(f"gradients/bits.txt lacks `{pin}`, for {loss}")
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 import numpy as np
 
-from gradients.generate import K, N, POINT, R, Generator, shrink
+from gradients.random_losses import K, N, POINT, R, Generator, shrink
 from test_commands import CommandTest
 from test_library import OLDEST_CPU
 

@@ -14,6 +14,7 @@ from .timing import Call
 
 PEERS = ("NumPy", "Numba", "JAX")
 FLOPS_A_WORKER = 2e8
+LIMIT_TURNS = 7  # a limit is the best of them, since OpenMP's threads sometimes share a core for a whole turn
 
 Speedups = dict[tuple[str, str, str], float]  # by kernel, type and place
 
@@ -47,12 +48,13 @@ def compare(settings: Settings) -> Speedups:
                 tolerance = CASES[name].tolerance + rounding(type_name, elements(inputs))
                 expect_same(f"{peer}'s {name}", call(), result, tolerance)
                 calls[peer] = call
-            calls["limit"], share = limit_of(name, type_name, size, [*inputs.values(), result], settings.workers)
+            probe, share = limit_of(name, type_name, size, [*inputs.values(), result], settings.workers)
+            limit = share * min(settings.timer.turn(probe) for _ in range(LIMIT_TURNS))
             seconds = settings.timer.race(calls)
             speedup = speedups[name, type_name, place] = min(seconds[peer] for peer in PEERS) / seconds["replay"]
             row(CASES[name].title, "×".join(f"{length:,}" for length in size), type_name,
                 *(microseconds(seconds[who]) for who in CLASSES + PEERS),
                 figure(speedup) if speedup >= 1 else f"**{figure(speedup)}**",
-                f"{share * seconds['limit'] / seconds['replay']:.0%} {'flops' if CASES[name].flops else 'bytes'}")
+                f"{limit / seconds['replay']:.0%} {'flops' if CASES[name].flops else 'bytes'}")
     print(f"\nGeometric mean of fastest peer / replay: {statistics.geometric_mean(speedups.values()):.2f}.")
     return speedups

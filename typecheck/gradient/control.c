@@ -216,7 +216,7 @@ static void run_backwards(Gradient *d, Node *loop, Node *count, Nodes results) {
     Region *body = region_enter(builder, REGION_FOR, count);
     for (int i = 0; i < seeds.count; i++) seeds.items[i] = carry(d, seeds.items[i], &operands);
     recall_step(d, loop, count, &operands, &states);
-    for (int i = results.count - 1; i >= 0; i--) {
+    for (int i = vars.count - 1; i >= 0; i--) {
         Node *next = forward->results.items[results.items[i]->position];
         add_whole(d, next, cropped(d, vars.items[i], seeds.items[i], next));
     }

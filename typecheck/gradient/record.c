@@ -2,7 +2,7 @@
 // takes one more run to find.
 #include "typecheck/gradient/gradient.h"
 
-bool is_on_path(const Recorder *recorder, const Node *node) { return recorder && map_get(&recorder->paths, node); }
+bool is_on_path(const Recorder *recorder, const Node *node) { return map_get(&recorder->paths, node) != NULL; }
 
 // A length that depends on a free sum may be greater in this run than it was measured to be, so it is not trusted.
 static void place_on_tape(Gradient *d, const Tape *tape, const Nest *nest, Node **indices) {

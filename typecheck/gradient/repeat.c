@@ -47,9 +47,9 @@ static void define_results(Gradient *d, const Node *node, Node *copy) {
     for (int i = 0; i < results.count; i++) copy->compound->results.items[i]->shape = shape_of(d, results.items[i]);
 }
 
-static int tape_count(const Recorder *recorder) {
-    return recorder ? recorder->recorded.count + recorder->measured.count : 0;
-}
+static const Recorder RECORDS_NOTHING;
+
+static int tape_count(const Recorder *recorder) { return recorder->recorded.count + recorder->measured.count; }
 
 static void take_tapes(Gradient *d, const Recorder *recorder, Node *compound) {
     for (int i = 0; i < tape_count(recorder); i++) {
@@ -61,7 +61,8 @@ static void take_tapes(Gradient *d, const Recorder *recorder, Node *compound) {
 static void repeat_if(Gradient *d, const Node *node, const Recorder *recorder) {
     Node *condition = recall(d, node->operands[0]);
     Region *arms[2];
-    const Tape *before = recorder ? duplicate(recorder->tapes, sizeof(Tape) * (size_t)tape_count(recorder)) : NULL;
+    Tape *before = NEW_ARRAY(Tape, tape_count(recorder));
+    for (int i = 0; i < tape_count(recorder); i++) before[i] = recorder->tapes[i];
     for (int side = 0; side < 2; side++) {
         const Region *arm = node->compound->regions[side];
         arms[side] = region_enter(d->builder, arm->kind, condition);
@@ -172,10 +173,10 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
         Node *value =
             node->op == OP_GENERATE && node->compound->results.count == 1 ? node->compound->results.items[0] : node;
         const Tape *tape = map_get(&d->tapes, value);
-        const Recorder *inner = is_on_path(recorder, node) ? recorder : NULL;
+        const Recorder *inner = is_on_path(recorder, node) ? recorder : &RECORDS_NOTHING;
         d->builder->span = node->span;
         take_step(d->e);
-        if (inner && !tape) record_inside(d, recorder, node);
+        if (is_on_path(recorder, node) && !tape) record_inside(d, recorder, node);
         if (tape)
             set_value(d, value,
                       tape->is_ragged && value->rank ? resized(d, read_tape(d, tape), shape_of(d, value))
@@ -191,4 +192,4 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
     d->builder->span = outer;
 }
 
-void repeat_nodes(Gradient *d, Nodes nodes) { repeat_list(d, nodes, NULL); }
+void repeat_nodes(Gradient *d, Nodes nodes) { repeat_list(d, nodes, &RECORDS_NOTHING); }
