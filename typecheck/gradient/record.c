@@ -75,7 +75,7 @@ static Node *repeat_aside(Gradient *d, const Node *loop, Node *count, const Reco
 
 Node *count_steps(Gradient *d, const Node *loop) {
     if (loop->op == OP_FOR) return recall(d, loop->operands[0]);
-    Node *steps = repeat_aside(d, loop, NULL, NULL);
+    Node *steps = repeat_aside(d, loop, NULL, &(Recorder){0});
     steps->low = 0;
     return steps;
 }
