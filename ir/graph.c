@@ -37,6 +37,12 @@ bool has_loops(const Region *region) {
     return found;
 }
 
+bool is_table(const Node *node) {
+    bool is_known = node->op == OP_LITERAL;
+    for (int i = 0; is_known && i < node->operand_count; i++) is_known = is_constant(node->operands[i]);
+    return is_known;
+}
+
 bool yields_scalars(const Node *nest) {
     Nodes results = last_region(nest)->results;
     for (int i = 0; i < results.count; i++)

@@ -239,6 +239,7 @@ void each_input(const Node *node, void (*visit)(Node *input, void *context), voi
 void each_node(const Region *region, void (*visit)(Node *node, void *context), void *context);
 
 bool has_loops(const Region *region);
+bool is_table(const Node *node); // a literal of constants
 bool yields_scalars(const Node *nest);
 int node_count_of(const Region *region); // with the regions of its nodes
 

@@ -194,6 +194,14 @@ Inst *write_lanes(Writer *writer, Inst *vector, int first, int count) {
     return write_shuffle(writer, vector, vector, picks, count);
 }
 
+Inst *write_joined(Writer *writer, Inst *const *vectors, int count) {
+    if (count == 1) return vectors[0];
+    Inst *low = write_joined(writer, vectors, count / 2), *high = write_joined(writer, vectors + count / 2, count / 2);
+    int lanes = 2 * low->type.lanes, *picks = allocate_bytes(sizeof(int) * (size_t)lanes);
+    for (int i = 0; i < lanes; i++) picks[i] = i;
+    return write_shuffle(writer, low, high, picks, lanes);
+}
+
 Inst *write_any(Writer *writer, Inst *mask) {
     return mask->type.lanes == 1 ? mask : append(writer, INST_ANY, number_type(FB_BOOL, 1), &mask, 1);
 }

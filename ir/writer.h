@@ -54,6 +54,7 @@ Inst *write_pack(Writer *writer, Inst *const *scalars, int count);
 Inst *write_iota(Writer *writer, int lanes);
 Inst *write_shuffle(Writer *writer, Inst *a, Inst *b, const int *picks, int count);
 Inst *write_lanes(Writer *writer, Inst *vector, int first, int count);
+Inst *write_joined(Writer *writer, Inst *const *vectors, int count); // a power of two of them, end to end
 Inst *write_any(Writer *writer, Inst *mask);
 
 // `mask` may be NULL.

@@ -120,13 +120,7 @@ static Inst *sum_of_few(Lowering *l, Inst *rows, Inst *count) {
     Inst *is_there = LT(write_iota(l->writer, FEW_ROWS), count);
     Inst *terms =
         SELECT(is_there, write_load(l->writer, rows, integer(0), FEW_ROWS, is_there), real(rows->type.element, 0));
-    for (int lanes = FEW_ROWS / 2; lanes >= 1; lanes /= 2) {
-        int picks[2][FEW_ROWS];
-        for (int i = 0; i < lanes; i++) picks[1][i] = 1 + (picks[0][i] = 2 * i);
-        terms = ADD(write_shuffle(l->writer, terms, terms, picks[0], lanes),
-                    write_shuffle(l->writer, terms, terms, picks[1], lanes));
-    }
-    return ADD(terms, 0);
+    return finished(l, REDUCE_SUM, tree_of_vector(l, REDUCE_SUM, terms));
 }
 
 static void sum_group(Lowering *l, const Grouping *grouping, Inst *rows, Inst *count, Inst *totals) {

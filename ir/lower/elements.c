@@ -42,8 +42,7 @@ static Inst *load_close(Lowering *l, Inst *pointer, Inst *first, int stride, int
     if (count > natural_lanes(l, pointer->type.element)) {
         Inst *second = write_binary_with(writer, OP_ADD, first, (int64_t)stride * half);
         Inst *low = load_close(l, pointer, first, stride, half), *high = load_close(l, pointer, second, stride, half);
-        for (int i = 0; i < count; i++) picks[i] = i;
-        return write_shuffle(writer, low, high, picks, count);
+        return write_joined(writer, (Inst *[]){low, high}, 2);
     }
     Inst *picked = write_load(writer, pointer, first, count, NULL);
     for (int part = 1; part < stride; part++) {
@@ -178,12 +177,6 @@ void lower_index(Lowering *l, const Node *node) {
     for (int i = 0; i < lane_count(l); i += CACHE_LINE / fb_type_size(node->type))
         write_prefetch(l->writer, storage.pointer, write_binary_with(l->writer, OP_ADD, next, i));
     write_end(l->writer);
-}
-
-bool is_table(const Node *node) {
-    bool is_known = node->op == OP_LITERAL;
-    for (int i = 0; is_known && i < node->operand_count; i++) is_known = is_constant(node->operands[i]);
-    return is_known;
 }
 
 void lower_literal(Lowering *l, const Node *node) {

@@ -27,29 +27,34 @@ static void find_starts(Lowering *l, const Node *node, Inst *length, Inst *start
     FOR (i, 0, earlier) STORE(starts, ADD(i.index, 1), ADD(LOAD(starts, i.index), LOAD(starts, ADD(i.index, 1))));
 }
 
+static void keep_one(Lowering *l, Inst *value, Inst *is_kept, const void *state) {
+    const Kept *kept = state;
+    STORE(kept->values, GET(kept->filled), value);
+    INCREASE(kept->filled, CONVERT(FB_I64, is_kept));
+}
+
+void keep_values(Lowering *l, const Traversal *traversal, Lane position) {
+    (void)position;
+    Nodes yielded = last_region(traversal->nest)->results;
+    take_lanes(l, inst_of(l, yielded.items[0]), inst_of(l, yielded.items[1]), keep_one, traversal->state);
+}
+
 typedef struct {
-    Inst *result, *tile;
-    Inst *written, *filled; // variables
+    Kept tile; // first, for keep_values()
+    Inst *result;
+    Inst *written; // a variable
 } Keeper;
 
 static void empty_tile(Lowering *l, const Keeper *keeper) {
-    COPY(AT(keeper->result, GET(keeper->written)), keeper->tile, GET(keeper->filled));
-    INCREASE(keeper->written, GET(keeper->filled));
-    SET(keeper->filled, 0);
-}
-
-static void keep_one(Lowering *l, Inst *value, Inst *is_kept, const void *state) {
-    const Keeper *keeper = state;
-    STORE(keeper->tile, GET(keeper->filled), value);
-    INCREASE(keeper->filled, CONVERT(FB_I64, is_kept));
+    COPY(AT(keeper->result, GET(keeper->written)), keeper->tile.values, GET(keeper->tile.filled));
+    INCREASE(keeper->written, GET(keeper->tile.filled));
+    SET(keeper->tile.filled, 0);
 }
 
 static void keep(Lowering *l, const Traversal *traversal, Lane position) {
-    (void)position;
     const Keeper *keeper = traversal->state;
-    Nodes yielded = last_region(traversal->nest)->results;
-    take_lanes(l, inst_of(l, yielded.items[0]), inst_of(l, yielded.items[1]), keep_one, keeper);
-    RARELY (LE(TILE, GET(keeper->filled))) empty_tile(l, keeper);
+    keep_values(l, traversal, position);
+    RARELY (LE(TILE, GET(keeper->tile.filled))) empty_tile(l, keeper);
 }
 
 void lower_filter(Lowering *l, const Node *node) {
@@ -64,9 +69,9 @@ void lower_filter(Lowering *l, const Node *node) {
     Keeper keeper = {.result = result.pointer};
     Traversal traversal = plan_sequence(l, node, keep, &keeper);
     Task task = begin_task(l, node, count, length);
-    keeper.tile = write_local(l->writer, node->type, TILE + MAX_LANES, "tile");
+    keeper.tile.values = write_local(l->writer, node->type, TILE + MAX_LANES, "tile");
     keeper.written = VARIABLE(starts.pointer ? LOAD(starts.pointer, task.number) : integer(0), "written");
-    keeper.filled = VARIABLE(0, "filled");
+    keeper.tile.filled = VARIABLE(0, "filled");
     traverse(l, &traversal, task.begin, task.end);
     empty_tile(l, &keeper);
     end_task(l, task);

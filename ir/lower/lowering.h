@@ -115,7 +115,6 @@ Inst *outgrows_caches(Lowering *l, FbType type, Inst *count);
 void copy_elements(Lowering *l, Storage to, Storage from, Inst *count);
 void lower_index(Lowering *l, const Node *node);
 void lower_literal(Lowering *l, const Node *node);
-bool is_table(const Node *node);
 
 // storage.c
 
@@ -293,6 +292,15 @@ void lower_group(Lowering *l, const Node *node);
 void lower_scan(Lowering *l, const Node *node);
 void lower_sort(Lowering *l, const Node *node);
 void lower_matmul(Lowering *l, const Node *node);
+
+// filter.c: a sink for a nest of (value, keep), whose state is a Kept.
+
+typedef struct {
+    Inst *values;
+    Inst *filled; // a variable
+} Kept;
+
+Sink keep_values;
 
 // tree.c
 

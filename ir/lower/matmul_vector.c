@@ -9,14 +9,6 @@ static int width_of(const Lowering *l, FbType type) {
     return natural_lanes(l, type) < ROWS ? natural_lanes(l, type) : ROWS;
 }
 
-static Inst *joined(Lowering *l, Inst *const *vectors, int count) {
-    if (count == 1) return vectors[0];
-    Inst *low = joined(l, vectors, count / 2), *high = joined(l, vectors + count / 2, count / 2);
-    int picks[STREAM_COUNT];
-    for (int i = 0; i < 2 * low->type.lanes; i++) picks[i] = i;
-    return write_shuffle(l->writer, low, high, picks, 2 * low->type.lanes);
-}
-
 // The next `part` elements of each stream. Loading 128 bits at a time leaves only shuffles that stay inside those.
 static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int width, int part, Inst **steps) {
     Inst *pieces[ROWS] = {NULL}, *next[MAX_PART] = {NULL};
@@ -27,7 +19,7 @@ static void load_transposed(Lowering *l, Inst *const *streams, Inst *at, int wid
     }
     for (int k = 0; k < part; k++) {
         for (int i = 0; i < width / part; i++) pieces[i] = LOAD_LANES(streams[i * part + k], at, part);
-        steps[k] = joined(l, pieces, width / part);
+        steps[k] = write_joined(l->writer, pieces, width / part);
     }
     int half = part / 2, picks[2][ROWS];
     for (int lane = 0; lane < width; lane++)
@@ -65,7 +57,7 @@ static Inst *chains(Lowering *l, Inst *const *lefts, Inst *const *rights, Inst *
         }
     }
     for (int v = 0; v < count / width; v++) totals[v] = GET(totals[v]);
-    return joined(l, totals, count / width);
+    return write_joined(l->writer, totals, count / width);
 }
 
 // Two vectors of chains hide each other's latency. But more than ROWS rows would evict one another from the cache if
@@ -90,7 +82,7 @@ Routine *matrix_vector_routine(Lowering *l, FbType type) {
             Inst *runs = write_variable(l->writer, number_type(type, count), "runs");
             WHEN (LE(taken, ROWS)) {
                 Inst *one = chains(l, streams, NULL, shared, ROWS, steps);
-                SET(runs, joined(l, (Inst *[]){one, one}, count / ROWS));
+                SET(runs, write_joined(l->writer, (Inst *[]){one, one}, count / ROWS));
             }
             if (count > ROWS)
                 OTHERWISE () SET(runs, chains(l, streams, NULL, shared, count, steps));

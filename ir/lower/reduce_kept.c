@@ -7,22 +7,6 @@
 
 enum { BLOCK = 1024, ROUND_BYTES_A_WORKER = 1 << 18 };
 
-typedef struct {
-    Inst *segment, *filled;
-} Keeper;
-
-static void keep_one(Lowering *l, Inst *value, Inst *is_kept, const void *state) {
-    const Keeper *keeper = state;
-    STORE(keeper->segment, GET(keeper->filled), value);
-    INCREASE(keeper->filled, CONVERT(FB_I64, is_kept));
-}
-
-static void keep(Lowering *l, const Traversal *traversal, Lane position) {
-    (void)position;
-    Nodes yielded = last_region(traversal->nest)->results;
-    take_lanes(l, inst_of(l, yielded.items[0]), inst_of(l, yielded.items[1]), keep_one, traversal->state);
-}
-
 // Segment 0 is what was left over, and ends at `values`. Task t fills segment t + 1, at t * length.
 typedef struct {
     Inst *values, *length, *segments;
@@ -40,12 +24,12 @@ static void collect(Lowering *l, const Round *round, Inst *to, Inst *begin, Inst
 }
 
 static void fill_segments(Lowering *l, const Node *node, const Round *round, Inst *first, Inst *count) {
-    Keeper keeper;
-    Traversal traversal = plan_sequence(l, node, keep, &keeper);
+    Kept kept;
+    Traversal traversal = plan_sequence(l, node, keep_values, &kept);
     Task task = begin_task(l, node, count, round->length);
-    keeper = (Keeper){AT(round->values, task.begin), VARIABLE(0, "filled")};
+    kept = (Kept){AT(round->values, task.begin), VARIABLE(0, "filled")};
     traverse(l, &traversal, ADD(first, task.begin), ADD(first, task.end));
-    STORE(round->starts, ADD(task.number, 2), GET(keeper.filled));
+    STORE(round->starts, ADD(task.number, 2), GET(kept.filled));
     end_task(l, task);
     FOR (i, 1, round->segments)
         STORE(round->starts, ADD(i.index, 1), ADD(LOAD(round->starts, i.index), LOAD(round->starts, ADD(i.index, 1))));

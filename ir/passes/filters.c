@@ -27,9 +27,7 @@ static void note_index(Node *input, void *context) {
 }
 
 static void note_array(Node *node, void *context) {
-    bool is_table = node->op == OP_LITERAL;
-    for (int i = 0; is_table && i < node->operand_count; i++) is_table = is_constant(node->operands[i]);
-    ((Reading *)context)->is_possible &= node->rank == 0 || is_table;
+    ((Reading *)context)->is_possible &= node->rank == 0 || is_table(node);
     for (int i = 0; node->op == OP_IF && i < node->compound->results.count; i++)
         ((Reading *)context)->is_possible &= node->compound->results.items[i]->rank == 0;
 }

@@ -16,11 +16,7 @@ static Node *unknown_length(Elaborator *e) {
 }
 
 // An element of a short table may serve where a constant is needed, as an axis or a power.
-static bool is_short_table(const Node *node) {
-    bool is_table = node->op == OP_LITERAL && node->operand_count <= MAX_COPIED_ELEMENTS;
-    for (int i = 0; is_table && i < node->operand_count; i++) is_table = is_constant(node->operands[i]);
-    return is_table;
-}
+static bool is_short_table(const Node *node) { return node->operand_count <= MAX_COPIED_ELEMENTS && is_table(node); }
 
 static Node *copy_table(Elaborator *e, const Node *table, Node *const *shape) {
     Builder *builder = e->at.builder;

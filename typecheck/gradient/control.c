@@ -112,19 +112,12 @@ void work_back_if(Gradient *d, Node *node) {
 static void keep_each_step(Gradient *d, const Exit *exit, Node *value, Nodes *operands) {
     Builder *builder = d->builder;
     Region *body = builder->region;
-    Node **shape = stored_shape(exit, value), *yielded[1 + FB_MAX_RANK] = {NULL, body->params.items[0]};
+    Node **shape = stored_shape(exit, value);
     region_leave(builder);
     PUSH(*operands, zeros_of(d, value->type, shape, 1 + value->rank));
     region_resume(builder, body);
     Node *array = region_param(builder, body, value->type, 1 + value->rank, shape);
-    Nest nest = {0};
-    enter_axes(d->e, &nest, value->shape, value->rank);
-    for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
-    yielded[0] = read_aligned(d->e, value, &nest);
-    PUSH(body->results,
-         value->rank == 0 ? build_store(builder, array, value, yielded + 1)
-                          : nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 2 + value->rank},
-                                        NODES(array), &(Compound){.is_distinct = true}));
+    PUSH(body->results, with_row(d, array, body->params.items, value));
 }
 
 // A value that the backward loop carries, besides its vars' adjoints.

@@ -18,6 +18,17 @@ Node *zeros_of(Gradient *d, FbType type, Node *const *shape, int rank) {
     return nest_generate(d->builder, &nest, zero_of(d, type));
 }
 
+Node *with_row(Gradient *d, Node *array, Node *const *place, Node *row) {
+    if (row->rank == 0) return build_store(d->builder, array, row, place);
+    Nest nest = {0};
+    enter_axes(d->e, &nest, row->shape, row->rank);
+    Node *yielded[1 + FB_MAX_RANK] = {read_aligned(d->e, row, &nest)};
+    for (int axis = 0, fixed = array->rank - row->rank; axis < array->rank; axis++)
+        yielded[1 + axis] = axis < fixed ? place[axis] : nest.indices[axis - fixed];
+    return nest_finish(d->builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + array->rank}, NODES(array),
+                       &(Compound){.is_distinct = true});
+}
+
 Value ask_prelude(Gradient *d, const char *name, Nodes arguments) {
     Values values = {0};
     for (int i = 0; i < arguments.count; i++)

@@ -109,7 +109,8 @@ static inline Node *not_negative(const Gradient *d, Node *length) {
 }
 Node *steady_length(Node *length); // without its names and checks, which may be further in than it is
 Node *zeros_of(Gradient *d, FbType type, Node *const *shape, int rank);
-Value ask_prelude(Gradient *d, const char *name, Nodes arguments); // a NULL one is left out
+Node *with_row(Gradient *d, Node *array, Node *const *place, Node *row); // `place` indexes the axes that `row` lacks
+Value ask_prelude(Gradient *d, const char *name, Nodes arguments);       // a NULL one is left out
 
 // activity.c
 

@@ -29,16 +29,10 @@ void record(Gradient *d, const Recorder *recorder, Node *node) {
     for (int i = 0; is_on_path(recorder, node) && i < recorder->recorded.count; i++) {
         if (recorder->recorded.items[i] != node) continue;
         Tape *tape = &recorder->tapes[i];
-        Nest nest = {0};
-        Node *value = padded(d, node, recall(d, node)), *yielded[1 + FB_MAX_RANK];
+        Node *value = padded(d, node, recall(d, node)), *place[FB_MAX_RANK];
         if (tape->is_ragged && value->rank) value = resized(d, value, tape->array->shape + tape->indices.count);
-        enter_axes(d->e, &nest, value->shape, value->rank);
-        place_on_tape(d, tape, &nest, yielded + 1);
-        yielded[0] = read_aligned(d->e, value, &nest);
-        tape->array = value->rank == 0 ? build_store(d->builder, tape->array, value, yielded + 1)
-                                       : nest_finish(d->builder, &nest, OP_SCATTER,
-                                                     (Nodes){.items = yielded, .count = 1 + tape->array->rank},
-                                                     NODES(tape->array), &(Compound){.is_distinct = true});
+        place_on_tape(d, tape, &(Nest){0}, place);
+        tape->array = with_row(d, tape->array, place, value);
     }
 }
 

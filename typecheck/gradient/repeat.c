@@ -176,7 +176,7 @@ static void repeat_list(Gradient *d, Nodes nodes, const Recorder *recorder) {
         const Recorder *inner = is_on_path(recorder, node) ? recorder : &RECORDS_NOTHING;
         d->builder->span = node->span;
         take_step(d->e);
-        if (is_on_path(recorder, node) && !tape) record_inside(d, recorder, node);
+        if (!tape) record_inside(d, inner, node);
         if (tape)
             set_value(d, value,
                       tape->is_ragged && value->rank ? resized(d, read_tape(d, tape), shape_of(d, value))
