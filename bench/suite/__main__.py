@@ -13,9 +13,10 @@ from .ours import KERNELS
 from .timing import Timer
 
 # Each is imported only when it runs, so that a machine without some peer can still run the rest.
-SECTIONS = {"peers": "peers.compare", "price": "classes.price", "sums": "library.sums", "products": "library.products",
-            "groups": "library.groups", "gradients": "gradients.compare", "source": "classes.source",
-            "start": "start.compare", "memory": "memory.measure", "scaling": "scaling.measure"}
+SECTIONS = {"peers": "peers.compare", "price": "classes.price", "loop": "library.loop", "sums": "library.sums",
+            "products": "library.products", "groups": "library.groups", "gradients": "gradients.compare",
+            "source": "classes.source", "start": "start.compare", "memory": "memory.measure",
+            "scaling": "scaling.measure"}
 
 
 def describe_machine(cores: int) -> str:

@@ -27,6 +27,17 @@ def sums(settings: Settings) -> None:
             figure(true_sum / replay))
 
 
+def loop(settings: Settings) -> None:
+    heading("Sums of f64 on one worker, µs", "Elements", "C loop", "approx", "replay", "approx / C", "replay / approx")
+    for n, in VECTORS:
+        inputs = {"x": uniform(n)}
+        calls, total = our_calls("sum", "f64", inputs, 1, ["approx", "replay"])
+        calls["C"] = native.fast_sum(inputs["x"])
+        expect_same("the C loop", calls["C"](), total, 1e-9)
+        approx, replay, peer = settings.timer.race(calls).values()
+        row(f"{n:,}", *map(microseconds, (peer, approx, replay)), figure(approx / peer), figure(replay / approx))
+
+
 def products(settings: Settings) -> None:
     heading("Replay `@`, µs", "Product", "Size", "Type", "replay", "OpenBLAS", "OpenBLAS / replay")
     for name, operand, rank in ("matrix_product", "b", 2), ("matrix_vector", "x", 1):

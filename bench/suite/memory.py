@@ -11,7 +11,7 @@ from . import ours
 from .cases import CASES, uniform
 from .contest import Settings, figure, heading, row
 
-COUNT = 50_000_000
+COUNT = 100_000_000
 LOOP = "var result := x[:1_000_000]\nfor _ in 0..{} {{ result = sin(result) + mean(result) }}"
 PIPELINES = {
     "`variance(x)`": "result := variance(x)",

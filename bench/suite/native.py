@@ -1,4 +1,4 @@
-"""Calls native.cpp, and the system's OpenBLAS."""
+"""Calls native.cpp, fast_sum.c and the system's OpenBLAS."""
 import ctypes
 import os
 from ctypes import c_double, c_float, c_int, c_int64, c_void_p
@@ -16,6 +16,7 @@ ROW_MAJOR, AS_IT_IS = 101, 111
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(os.environ["BENCH_NATIVE"])
     loaded.tbb_sum.argtypes = [c_void_p, c_int64, c_int64, c_int]
+    loaded.fast_sum.argtypes, loaded.fast_sum.restype = [c_void_p, c_int64], c_double
     loaded.read_all.argtypes = [c_void_p, c_int64, c_int, c_int]
     loaded.multiply_add.argtypes = [c_double, c_double, c_int]
     loaded.tbb_sum.restype = loaded.read_all.restype = loaded.multiply_add.restype = c_double
@@ -24,6 +25,10 @@ def library() -> ctypes.CDLL:
 
 def tbb_sum(x: Any, grain: int, workers: int) -> Call:
     return partial(library().tbb_sum, x.ctypes.data, len(x), grain, workers)
+
+
+def fast_sum(x: Any) -> Call:
+    return partial(library().fast_sum, x.ctypes.data, len(x))
 
 
 def reading(size: int, workers: int) -> tuple[Call, float]:
