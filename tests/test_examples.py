@@ -56,7 +56,7 @@ class Backends(ExampleTest):
         arguments = {"attention": "small.npz batch=2", "kmeans": "points=examples/kmeans.csv",
                      "monte_carlo": "paths=40 steps=3", "logistic_regression": "rows=20 steps=3",
                      "neural_network": "rows=20 batch=5 steps=3", "posterise": "size=5 steps=3",
-                     "value_noise": "points=20 steps=3"}
+                     "value_noise": "points=20 steps=3", "maze": "embeddings=examples/maze.csv"}
         np.savez(self.folder / "small.npz", x=np.random.RandomState(1).normal(size=(3, 5)).astype(np.float32))
         # Optimising would take most of the time, and test_emit_c.py has the other levels.
         self.write("cc.sh", 'exec cc "$@" -O0\n')
