@@ -26,6 +26,13 @@ PIPELINES = {
 PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1).ru_maxrss)"
 
 
+def peak_of(*arguments: str) -> int:
+    """The most bytes that are resident in a `floatyboat run` that compiles its program."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-S", "-c", PEAK, os.environ["FLOATYBOAT"], "run", *arguments]
+        return 1024 * int(subprocess.check_output(command, env=os.environ | {"FLOATYBOAT_CACHE": cache}))
+
+
 def peaks() -> None:
     heading(f"Peak memory of replay on {COUNT:,} f64, MB", "Program", "Read and written", "Beyond that")
     with tempfile.TemporaryDirectory() as name:
@@ -33,9 +40,7 @@ def peaks() -> None:
         np.save(folder / "x.npy", uniform(COUNT))
         for title, text in PIPELINES.items():
             (folder / "program.fb").write_text(f"input x: f64[n]\n{text}\nreplay output result\n")
-            command = [sys.executable, "-S", "-c", PEAK, os.environ["FLOATYBOAT"], "run", f"{folder}/program.fb",
-                       f"x={folder}/x.npy", "--out", name]
-            peak = 1024 * int(subprocess.check_output(command))
+            peak = peak_of(f"{folder}/program.fb", f"x={folder}/x.npy", "--out", name)
             data = 8 * (1_000_000 if "loop" in title else COUNT) + (folder / "result.npy").stat().st_size
             row(title, f"{data / 1e6:.0f}", f"{(peak - data) / 1e6:.0f}")
 
