@@ -2,6 +2,8 @@
 // agree. An emitter then has no corner cases of its own to get wrong.
 #include "ir/writer.h"
 
+#include <math.h>
+
 static Inst *small(const Inst *like, int64_t value) {
     return constant(number_type(like->type.element, 1),
                     scalar_convert((Scalar){.i = value}, FB_I64, like->type.element));
@@ -47,11 +49,21 @@ static Inst *float_minimum(Writer *writer, Inst *a, Inst *b) {
     return write_convert(writer, OP_BITCAST, type, write_binary(writer, OP_OR, first, second));
 }
 
+// A NaN fails the comparison, and so is kept. Equal values differ only if they are the two zeros.
+static Inst *float_limited(Writer *writer, Op op, Inst *value, Inst *limit) {
+    bool wins_ties = limit->constant.f == 0 && (signbit(limit->constant.f) != 0) == (op == OP_MIN);
+    Inst *is_past =
+        write_binary(writer, wins_ties ? OP_LE : OP_LT, op == OP_MIN ? limit : value, op == OP_MIN ? value : limit);
+    return write_select(writer, is_past, limit, value);
+}
+
 static Inst *extreme(Writer *writer, Op op, Inst *a, Inst *b) {
     FbType type = a->type.element;
     if (type == FB_BOOL) return write_binary(writer, op == OP_MIN ? OP_AND : OP_OR, a, b);
     if (!fb_is_float(type))
         return op == OP_MIN ? lesser(writer, a, b) : write_select(writer, write_binary(writer, OP_LT, a, b), b, a);
+    if (is_known(a) && !isnan(a->constant.f)) return float_limited(writer, op, b, a);
+    if (is_known(b) && !isnan(b->constant.f)) return float_limited(writer, op, a, b);
     if (op == OP_MIN) return float_minimum(writer, a, b);
     return write_unary(writer, OP_NEG,
                        float_minimum(writer, write_unary(writer, OP_NEG, a), write_unary(writer, OP_NEG, b)));

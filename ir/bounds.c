@@ -190,6 +190,12 @@ bool known_equal(Node *a, Node *b) {
     return difference_of(&sum, a, b, AFFINE_WRAPPING) && sum.count == 0 && sum.constant == 0;
 }
 
+bool known_same_shape(const Node *a, const Node *b) {
+    for (int axis = 0; axis < a->rank; axis++)
+        if (!known_equal(a->shape[axis], b->shape[axis])) return false;
+    return true;
+}
+
 static bool settled_by_intervals(const Affine *sum) {
     Wide least = sum->constant;
     for (int i = 0; i < sum->count; i++) {

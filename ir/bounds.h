@@ -39,6 +39,7 @@ Node *affine_build(Builder *builder, const Affine *sum);
 Node *build_difference(Builder *builder, Node *left, Node *right);
 
 bool known_equal(Node *a, Node *b);
+bool known_same_shape(const Node *a, const Node *b); // of one rank
 
 // Whether a bool is true wherever it is evaluated in `region`, given the loops and branches around that.
 bool known_true(Node *condition, const Region *region);

@@ -12,12 +12,12 @@
 
 #include "runtime/machine.h"
 #include "runtime/task.h"
+#include "runtime/thread.h"
 
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -158,23 +158,6 @@ static void *worker_main(void *argument) {
     }
 }
 
-static bool start_thread(Worker *worker) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return false;
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-
-    // Signals meant for the process are left to the threads of the program that we are a guest in.
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    bool started = pthread_create(&worker->thread, &attributes, worker_main, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 static void grow(FbPool *pool, FbRun *run, int64_t wanted) {
     while (pool->started < least(wanted, pool->capacity)) {
         Worker *worker = &pool->workers[pool->started];
@@ -184,7 +167,7 @@ static void grow(FbPool *pool, FbRun *run, int64_t wanted) {
         worker->index = pool->started;
         sem_init(&worker->alarm, 0, 0);
         atomic_store(&pool->crowded, pool->started >= pool->cores);
-        if (worker->index == 0 || start_thread(worker)) {
+        if (worker->index == 0 || fb_thread_start(&worker->thread, STACK_SIZE, worker_main, worker)) {
             pool->started++;
         } else {
             sem_destroy(&worker->alarm);

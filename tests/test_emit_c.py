@@ -230,7 +230,7 @@ class Interface(EmitTest):
             "apple=4 fig=0 pear=10 2 2 1 7fc00000",
             '4 shop.fb:7:1: error[assert]: */ "??/ %s {0} \\ (-0.1 > 0.0 is false)',
             "4 shop.fb:9:53: error[index]: index 3 is out of range for length 3",
-            "3 shop.fb:3:1: error[length]: input `int` has length 2, but its type requires 3",
+            "3 shop.fb:3:1: error[length]: input `int` has length 2, but its type requires 3 (`n`)",
             "3 error: input `int` cannot have length -1 on axis 0",
             "3 error: element 1 of input `kind` is 4, which is not one of its texts",
             "3 error: input `kind` was not given, since `inputs` is a null pointer",

@@ -111,8 +111,9 @@ class Format(GoldenTest):
         self.blames(["input changed"], "input changed (price)", status=4, line="test old/world.fb")
 
     def test_the_examples_match_their_records_on_any_schedule(self):
-        records = {path.stem for path in (ROOT / "examples").glob("*.golden")}
-        self.assertEqual(records, {path.stem for path in (ROOT / "examples").glob("*.fb")})
+        records = {path.stem for path in (ROOT / "examples").rglob("*.golden")}
+        self.assertEqual(records, {path.stem for path in (ROOT / "examples").rglob("[!_]*.fb")
+                                   if path.parent.name in ["examples", "video"]})
         for schedule in ["--workers 2 --lanes 4", "--backend cpu --workers 3 --grain 1"]:
             said = self.call(["test", ROOT / "examples", *schedule.split()], 0, f"{len(records)} passed")
             self.assertNotIn("changed", said)

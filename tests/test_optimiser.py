@@ -187,6 +187,70 @@ class Passes(OptimiserTest):
         self.assertEqual(self.succeeds("run p.fb p.npz"), "r0 = 0\n")
 
 
+class Planes(OptimiserTest):
+    """What image processing needs, inside a comprehension over frames."""
+
+    def clip(self, text, *shape):
+        self.program(text.replace("EACH", "for p in clip"), clip=self.rough(np.float32, *shape))
+
+    def test_a_separable_filter_keeps_rows(self):
+        self.clip("""fn blur(p: f32[h, w]) := {
+                down := [sum(p[i:i + 5, j] * [1, 4, 6, 4, 1]) for i in 0..h - 4, j in 0..w]
+                [sum(down[i, j:j + 5] * [1, 4, 6, 4, 1]) for i in 0..h - 4, j in 0..w - 4]
+            }
+            replay ( r0 , r1 ) := [{ (a, b) := (blur(p), blur(p * p)); (sum(a * b), sum(b - a)) } EACH]""", 3, 19, 45)
+        self.assertNotRegex(self.ir(), r"f32\[%[^\]]+, %[^\]]+\] = generate")
+        self.agrees()
+
+    def test_a_row_that_fails_is_met_in_order(self):
+        self.clip("""replay r0 := [{
+                down := [p[2 * i, j * j % (i + 20)] for i in 0..9, j in 0..len(p, 1)]
+                sum([down[i, j] * down[i, j + 1] for i in 0..9, j in 0..len(p, 1) - 1])
+            } EACH]""", 2, 18, 24)
+        self.agrees(failure="index 24 is out of range")
+
+    def test_arrays_that_shrink_or_grow_stay_in_the_kernel(self):
+        for step in ["[a[2 * i] + a[-1] for i in 0..(len(a) + 1) // 2]", "concat(a, a[1:] * 0.3)",
+                     "if a[0, 0] > 0 { a[1:] } else { concat(a, p) }"]:
+            self.clip(f"""replay r0 := [{{
+                var (a, b, total) := (p * 2, p, f32(0))
+                for _ in 0..4 {{ (a, b) = ({step}, a); total += sum(a) - sum(b) }}
+                total + a[-1, -1] + b[-1, 0]
+            }} EACH]""", 5, 21, 13)
+            self.assertRegex(self.became()["2:14"], "threaded")
+            self.agrees()
+
+    def test_lengths_that_stay_equal_are_not_compared(self):
+        text = """var (a, b) := (clip[0], clip[1])
+            for _ in 0..3 { a = a[::2] * b[::2]; b = b[::STEP] + 1 }
+            replay r0 := a"""
+        self.clip(text.replace("STEP", "2"), 2, 21, 3)
+        self.assertNotIn("check length", self.ir())
+        self.agrees()
+        self.clip(text.replace("STEP", "3"), 2, 21, 3)
+        self.agrees(failure="length")
+
+    def test_a_cropped_stencil_has_a_middle(self):
+        self.clip("""fn mirror(i, n) := if i < 0 { -i } else if i < 0 { 0 } else if i >= n { 2 * n - 1 - i } else { i }
+            w := len(clip, 2)
+            replay r0 := [[p[0, mirror(j - 2, w)] * p[1, mirror(j + 2, w)] for j in w // 10..w - w // 10] EACH]""",
+                  2, 2, 301)
+        self.assertNotIn("gather", self.succeeds("emit llvm p.fb"))
+        self.agrees()
+
+    def test_blocks_run_side_by_side(self):
+        self.clip("""fn error(b) := variance(b) + variance(b[:4]) * sum(cumsum(b, axis: 0)) + max(b) - sum(b[2:, 2:])
+            replay r0 := [sum([error(2 * p[:8, 7 * j:7 * j + 8]) for j in 0..len(p, 1) // 7 - 1]) EACH]""", 2, 8, 300)
+        self.assertRegex(self.ir(), r"f32\[8, 8\] = generate")
+        self.agrees()
+
+    def test_a_constant_limit_keeps_nan_and_the_sign_of_zero(self):
+        limits = ", ".join(f"{f}({a}, {b})" for f in ["minimum", "maximum"] for c in ["0.0", "-0.0", "1.5", "inf", "nan"]
+                           for a, b in [("x", c), (c, "x")])
+        self.program(f"r0 := [{limits}]", x=np.tile([0.0, -0.0, np.nan, 1.5, -2, 7, np.inf, -np.inf], 5))
+        self.agrees()
+
+
 class Lowering(OptimiserTest):
     def test_the_middle_of_a_stencil_needs_no_gathers(self):
         stencil = "[x[clamp(i - 2, 0, n - 1)] - x[(i + 1) % n] / x[minimum(abs(i - 3), n - 1)] for i in 0..n]"

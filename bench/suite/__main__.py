@@ -16,7 +16,8 @@ from .timing import Timer
 SECTIONS = {"peers": "peers.compare", "price": "classes.price", "loop": "library.loop", "sums": "library.sums",
             "products": "library.products", "groups": "library.groups", "gradients": "gradients.compare",
             "source": "classes.source", "start": "start.compare", "memory": "memory.measure",
-            "scaling": "scaling.measure", "maze": "maze.compare"}
+            "scaling": "scaling.measure", "maze": "maze.compare",
+            "video": "video.speeds", "clip": "video.long_clip"}
 
 
 def describe_machine(cores: int) -> str:

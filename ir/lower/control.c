@@ -79,6 +79,9 @@ static int arm_in_place(const Lowering *l, const Node *node, const Arm *arms, No
     for (int i = 0; i < node->compound->results.count; i++) arrays += node->compound->results.items[i]->rank > 0;
     for (int side = 0; side < 2; side++) {
         Storage own = arms[side].arrays[position], other = arms[!side].arrays[position];
+        if (!known_same_shape(node->compound->regions[side]->results.items[position],
+                              node->compound->results.items[position]))
+            continue;
         if (!own.is_unique || (arrays > 1 && !(other.is_unique && other.pointer == own.pointer))) continue;
         for (int i = 0; i < adopted.count; i++)
             if (lowered(l, adopted.items[i])->storage.pointer == own.pointer) return side;
@@ -100,7 +103,8 @@ static void join_places(Lowering *l, const Node *node, Join *joins, const Arm *a
             write_into(writer, arms[side].block);
             if (l->lanes) l->lanes->mask = arms[side].mask;
             expect_room(l, joins[i].place, result);
-            copy_elements(l, joins[i].place, arms[side].arrays[i], product_of(l, result->shape, result->rank));
+            const Node *own = node->compound->regions[side]->results.items[i];
+            copy_elements(l, joins[i].place, arms[side].arrays[i], product_of(l, own->shape, own->rank));
             write_end(writer);
         }
     }

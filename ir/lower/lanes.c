@@ -20,7 +20,8 @@ typedef struct {
     bool has_changed, is_impossible, is_collapsed;
     int narrowest; // the bytes of the narrowest float that varies, or 0
     int widest;    // the bytes of the widest element that is read
-    bool has_loops, has_row_sums;
+    bool has_loops, has_row_sums, has_long_level;
+    bool has_planes;               // arrays made inside with two axes that may be long, too large to copy for each lane
     bool has_long_misses;          // in a loop that cannot be seen to be short before the level starts
     double outer_cost, inner_cost; // of accesses that would not be contiguous, and of reducing across lanes
 } Survey;
@@ -33,6 +34,9 @@ int natural_lanes(const Lowering *l, FbType type) { return l->target.vector_byte
 
 static void mark(Survey *survey, const Node *node, bool does_vary) {
     if (node->rank > 0 && !is_table(node)) does_vary = true; // an array made inside has a copy for each lane
+    int long_axes = 0;
+    for (int axis = 0; axis < node->rank; axis++) long_axes += node->shape[axis]->high > SHORT_EXTENT;
+    survey->has_planes |= long_axes > 1 && !is_table(node);
     if (!does_vary || is_varying(survey->lanes, node)) return;
     map_put(&survey->lanes->varying, node, survey);
     survey->has_changed = true;
@@ -56,6 +60,8 @@ static void mark_control(Survey *survey, const Node *node) {
         does_vary |= is_varying(survey->lanes,
                                 node->op == OP_IF ? compound->regions[0]->results.items[i] : node->operands[first + i]);
         mark(survey, compound->results.items[i], does_vary);
+        survey->is_impossible |=
+            any_varying(survey, compound->results.items[i]->shape, compound->results.items[i]->rank);
         if (node->op != OP_IF) mark(survey, last->params.items[first + i], does_vary);
     }
 }
@@ -102,14 +108,14 @@ static bool mentions(const Node *node, const Node *index, int depth) {
     return false;
 }
 
-// Whether an access leaves out elements, or jumps about, as `loop` runs.
-static bool misses(Lowering *l, Node *const *indices, int rank, const Region *loop) {
+// Whether an access moves further than `reach` elements a step, or jumps about, as `loop` runs.
+static bool misses(Lowering *l, Node *const *indices, int rank, const Region *loop, int reach) {
     const Node *index = loop->params.items[0];
     for (int axis = 0; axis < rank; axis++) {
         Affine form = {0};
         if (!affine_in(middle_of(l, loop), &form, indices[axis], 1)) return true;
         int64_t factor = affine_take(&form, index);
-        if (factor != 0 && (axis < rank - 1 || factor > 1 || factor < -1)) return true;
+        if (factor != 0 && (axis < rank - 1 || factor > reach || factor < -1)) return true;
         for (int i = 0; i < form.count; i++)
             if (mentions(form.terms[i].atom, index, 4)) return true;
     }
@@ -132,11 +138,12 @@ static double weight_of(const Survey *survey, const Region *loop) {
 
 // `loop` is the innermost one around the access that is not unrolled, or NULL if that is the level in question.
 static void count_access(Survey *survey, Node *const *indices, int rank, const Region *loop, bool is_private) {
-    if (!is_private && misses(survey->l, indices, rank, survey->lanes->level)) survey->lanes->is_contiguous = false;
+    if (!is_private && misses(survey->l, indices, rank, survey->lanes->level, 1)) survey->lanes->is_contiguous = false;
     if (!loop) return;
     double cost = MISS_COST * weight_of(survey, loop);
-    if (!can_use_lanes(loop) || misses(survey->l, indices, rank, loop)) survey->inner_cost += cost;
-    if (is_private || !misses(survey->l, indices, rank, survey->lanes->level)) return;
+    // Every other element takes only a shuffle.
+    if (!can_use_lanes(loop) || misses(survey->l, indices, rank, loop, 2)) survey->inner_cost += cost;
+    if (is_private || !misses(survey->l, indices, rank, survey->lanes->level, 1)) return;
     survey->outer_cost += cost;
 
     Node *extent = loop->bound;
@@ -150,6 +157,7 @@ static void count_access(Survey *survey, Node *const *indices, int rank, const R
 static const Region *innermost(Survey *survey, const Region *region, const Region *loop) {
     if (!is_loop_region(region) || is_unrolled(survey->l, region)) return loop;
     survey->has_loops = true;
+    survey->has_long_level |= can_use_lanes(region) && region->bound->high > SHORT_EXTENT;
     if (op_is_reduce(region->owner->op)) survey->inner_cost += weight_of(survey, region);
     return region;
 }
@@ -234,6 +242,8 @@ static void choose_counts(const Survey *survey) {
     int natural = survey->l->target.vector_bytes / (bytes ? bytes : 8);
     natural = natural < MAX_LANES ? natural : MAX_LANES;
     lanes->count = natural * vectors < MAX_LANES ? natural * vectors : MAX_LANES;
+    bool is_few = !survey->is_collapsed && is_constant(level->bound) && level->bound->constant.i >= natural;
+    while (is_few && lanes->count > level->bound->constant.i) lanes->count /= 2;
     bool is_whole = is_constant(level->bound) && level->bound->constant.i % lanes->count == 0;
     if (is_row && !is_whole && !survey->has_loops && lanes->count > natural) lanes->narrow_count = natural;
 }
@@ -256,6 +266,9 @@ Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
     if (is_collapsed) survey.lanes->level = last_region(level->owner);
     survey.lanes->is_contiguous = true;
     count_levels(&survey);
+    // Large code is not written twice where a loop inside could have the lanes instead.
+    bool has_rival = survey.has_planes || (survey.has_long_misses && survey.has_long_level);
+    if (has_rival && size_of(l, level) > LARGE_BODY) return NULL;
     if (survey.outer_cost <= survey.inner_cost)
         survey.lanes->short_extents = (Nodes){0};
     else if (survey.has_long_misses || !survey.has_row_sums || size_of(l, level) > LARGE_BODY)

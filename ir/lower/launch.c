@@ -30,6 +30,7 @@ void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length)
     l->launch.count = count;
     l->launch.task_length = task_length;
     l->launch.scratch = (Insts){0};
+    l->launch.rooms = (Map){0};
     l->writer = writer_new(l->unit, ROUTINE_KERNEL, note->label ? note->label : note->what, loop_note_text(note));
     l->is_host = false;
 }

@@ -47,6 +47,25 @@ static void carry_buffer(Lowering *l, const Loop *loop, int i, const Node *value
     join_set_buffer(l, loop->joins[i], loop->stays_unique[i] ? make_unique(l, storage, value) : storage);
 }
 
+void note_growth(Node *node, void *l) {
+    for (int i = 1; node->op == OP_FOR && i < node->operand_count; i++) {
+        Node *initial = node->operands[i];
+        const Node *param = last_region(node)->params.items[i];
+        if (initial->region == node->region && producer_of(initial)->op == OP_GENERATE &&
+            !known_same_shape(initial, param))
+            lowered(l, initial)->grows_into = param;
+    }
+}
+
+// A place with room for the array at every step.
+static Storage carry_place(Lowering *l, const Node *initial, const Node *param) {
+    if (known_same_shape(initial, param) || (lowered(l, initial)->grows_into == param && is_last_use(l, initial)))
+        return take(l, initial);
+    Storage place = new_storage(l, param);
+    copy_elements(l, place, lowered(l, initial)->storage, product_of(l, initial->shape, initial->rank));
+    return place;
+}
+
 // An array that is updated in place is made unique on the way in, so that no store has to ask.
 static Loop enter_loop(Lowering *l, const Node *node) {
     Loop loop = {node, node->compound->regions[0], node->op == OP_FOR, node->compound->results.count, NULL, NULL};
@@ -62,7 +81,7 @@ static Loop enter_loop(Lowering *l, const Node *node) {
                                    !may_be_shared(loop.body->results.items[i], param, &(int){ORIGIN_STEPS});
             carry_buffer(l, &loop, i, initial);
         } else {
-            loop.joins[i].place = take(l, initial);
+            loop.joins[i].place = carry_place(l, initial, param);
         }
     }
     return loop;
@@ -85,7 +104,7 @@ static void carry_places(Lowering *l, const Loop *loop) {
             if (sources[i].pointer == loop->joins[i].place.pointer) continue;
             if (stage == 0 && !is_carried_place(loop, sources[i].pointer)) continue;
             Storage to = stage == 0 ? new_storage(l, param) : loop->joins[i].place;
-            copy_elements(l, to, sources[i], product_of(l, param->shape, param->rank));
+            copy_elements(l, to, sources[i], product_of(l, next->shape, next->rank));
             sources[i] = to;
         }
     }

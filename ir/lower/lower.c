@@ -30,6 +30,7 @@ Unit *lower(const Graph *graph, Target target) {
 
     Nodes outputs = graph->top->results;
     for (int i = 0; i < outputs.count; i++) lowered(l, outputs.items[i])->is_output = true;
+    each_node(graph->top, note_growth, l);
     lower_region(l, graph->top, (Nodes){0});
     for (int i = 0; i < outputs.count; i++) deliver(l, i, outputs.items[i]);
     end_region(l, graph->top, (Nodes){0});

@@ -31,10 +31,11 @@ typedef struct {
 typedef struct {
     Lane lane;
     Storage storage;
-    const Region *owner; // that must release the array, or NULL
-    int uses_left;       // in the owner
-    int size;            // of a compound, once counted
-    LoopNote *note;      // of a loop, once it has been lowered
+    const Region *owner;    // that must release the array, or NULL
+    int uses_left;          // in the owner
+    int size;               // of a compound, once counted
+    LoopNote *note;         // of a loop, once it has been lowered
+    const Node *grows_into; // of a generate's array, the carried one that may take over its place; or NULL
     bool is_output;
     bool is_skipped; // in a pass that needs only some of a level
 } Lowered;
@@ -80,6 +81,7 @@ typedef struct {
         const Region *level; // the first of its nest, or NULL
         Inst *count, *task_length;
         Insts scratch; // the buffers that it needs
+        Map rooms;     // for each length inside it
     } launch;          // of the kernel being written
     Map helpers, middles;
 } Lowering;
@@ -185,6 +187,7 @@ Inst *under_mask(Lowering *l, Inst *condition);
 
 void lower_if(Lowering *l, const Node *node);
 void lower_loop(Lowering *l, const Node *node);
+void note_growth(Node *node, void *l); // for each_node, before anything is lowered
 
 // plan.c
 
@@ -231,7 +234,8 @@ struct Traversal {
     bool may_repeat; // a position may come twice, so the last vector of a row can overlap the one before
     Inst *streams;   // whether the sink's array is too large to stay in the caches; or NULL
 
-    // Inside an outer loop's lanes, the last loop takes this many positions a step while it can, with `in_batch` set.
+    // Inside an outer loop's lanes, or where it is unrolled, the last loop takes this many positions a step while it
+    // can, with `in_batch` set.
     int batch;
     bool in_batch;
 };

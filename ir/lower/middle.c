@@ -65,6 +65,17 @@ static bool is_near_zero(const Rough *rough) {
     return fabs(rough->constant) <= NEAR;
 }
 
+// The sign of a sum of lengths that all count the same way, as past a margin of a tenth; or else 0.
+static int sure_sign(const Rough *rough) {
+    bool has_positive = false, has_negative = false;
+    for (int i = 0; i < MAX_TERMS && rough->atoms[i]; i++) {
+        if (rough->atoms[i]->low < 0) return 0;
+        has_positive |= rough->factors[i] > 1e-9;
+        has_negative |= rough->factors[i] < -1e-9;
+    }
+    return has_positive - has_negative;
+}
+
 typedef struct {
     Middle *middle;
     const Region *level;
@@ -81,7 +92,7 @@ static bool is_tame(const Finder *finder, const Affine *form) {
     return is_tame;
 }
 
-// The sign of a - b in the middle, or 0 if it does not change near an end. `b` may be NULL, for 0.
+// The sign of a - b in the middle, or 0 if it might change far from the ends. `b` may be NULL, for 0.
 static int sign_of(const Finder *finder, Node *a, Node *b, Affine *difference) {
     Affine left = {0}, right = {0};
     if (a->type != FB_I64 || !affine_in(finder->middle, &left, a, 1)) return 0;
@@ -95,9 +106,9 @@ static int sign_of(const Finder *finder, Node *a, Node *b, Affine *difference) {
     for (int i = 0; i < rest.count; i++)
         add_roughly(&rough, rest.terms[i].atom, (double)rest.terms[i].factor, MAX_DEPTH);
     int sign = slope > 0 ? 1 : -1;
-    if (!is_near_zero(&rough)) {
+    if (!is_near_zero(&rough) && sure_sign(&rough) != sign) {
         add_roughly(&rough, finder->level->bound, (double)slope, MAX_DEPTH);
-        sign = is_near_zero(&rough) ? -sign : 0;
+        sign = is_near_zero(&rough) || sure_sign(&rough) == -sign ? -sign : 0;
     }
     for (int i = 0; sign && i < left.count + right.count; i++) {
         Node *atom = plain(i < left.count ? left.terms[i].atom : right.terms[i - left.count].atom);

@@ -147,6 +147,9 @@ Traversal plan_reduction(Lowering *l, const Node *node) {
     Traversal traversal = plan_traversal(l, node, true, order == ORDER_TREE ? add_to_tree : add_to_folds, NULL);
     const Region *body = last_region(node);
     if (order == ORDER_TREE && l->lanes && traversal.depth == 1) traversal.batch = batch_of(l, body);
+    // Each row of such a length is made of whole subtrees.
+    if (order == ORDER_TREE && traversal.depth > 1 && is_unrolled(l, body))
+        traversal.batch = (int)(body->bound->constant.i & -body->bound->constant.i);
     Lanes **lanes = &traversal.lanes[traversal.depth - 1];
     if (order == ORDER_SERIAL && size_of(l, body) < MIN_WIDENED_SIZE) *lanes = NULL;
     if (*lanes) plan_rest(l, &traversal, *lanes);

@@ -81,6 +81,7 @@ static int64_t local_length(const Node *array, int lanes) {
 
 Storage new_place(Lowering *l, const Node *array) {
     int lanes = lane_count(l);
+    if (lowered(l, array)->grows_into) array = lowered(l, array)->grows_into;
     int64_t length = local_length(array, lanes);
     if (length < 0) return new_scratch(l, array->type, room_for_all(l, array->shape, array->rank, lanes), lanes);
     return (Storage){

@@ -195,8 +195,10 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
     }
     const Region *level = traversal->nest->compound->regions[loop];
     if (!range.begin && !l->is_host && !is_collapsed(traversal, loop) && is_unrolled(l, level)) {
+        Traversal unrolled = *traversal;
+        unrolled.in_batch = traversal->batch > 1 && loop == traversal->depth - 1;
         for (int64_t i = 0; i < level->bound->constant.i; i++)
-            run_body(l, traversal, loop, uniform(integer(i)), EVERYTHING, outer);
+            run_body(l, &unrolled, loop, uniform(integer(i)), EVERYTHING, outer);
         return;
     }
 
@@ -210,7 +212,7 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
         run_with_lanes(l, &walk, lanes, range);
         return;
     }
-    if (traversal->batch > 1) run_batches(l, &walk, range.end);
+    if (traversal->batch > 1 && traversal->depth == 1) run_batches(l, &walk, range.end);
     run_singly(l, &walk, range.end);
 }
 

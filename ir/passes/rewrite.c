@@ -19,6 +19,8 @@ Node *copy_of(Rewriter *rewriter, Node *node) {
 }
 
 void set_copy(Rewriter *rewriter, const Node *node, Node *copy) {
+    Node *twin = rewriter->twins.count ? map_get(&rewriter->twins, node) : NULL;
+    if (twin) copy = copy_of(rewriter, twin);
     rewriter->copies[node->id] = copy;
     if (!copy->label && !is_constant(copy)) copy->label = node->label;
 }

@@ -21,6 +21,7 @@ struct Rewriter {
     Map regions;      // where each old region's nodes last went
     Map signatures;   // of the loops built so far
     Map functions;    // the copy of each that is still called
+    Map twins;        // for a value, an earlier one whose copy serves for both
     RewriteHook *hook;
     void *pass;
 };
@@ -55,6 +56,9 @@ bool *find_live(const Graph *graph);
 Node *fold_scalar(Builder *builder, Op op, FbType type, Node *const *operands);
 Node *fold_binary(Builder *builder, Op op, Node *left, Node *right);
 
+// twins.c: notes which of the values that a loop carries are always equal.
+void find_twins(Rewriter *rewriter, const Node *loop);
+
 // merge.c: an earlier loop that computes the same as `loop`, which has just been built; or else `loop`.
 Node *merge_loop(Rewriter *rewriter, Node *loop);
 
@@ -65,6 +69,7 @@ Graph *fuse_filters(Graph *graph);  // filters.c
 Graph *rebuild_boxes(Graph *graph); // boxes.c
 Graph *split_sweeps(Graph *graph);  // columns.c
 Graph *pack_rows(Graph *graph);     // pack.c
+Graph *sink_rows(Graph *graph);     // rows.c; every node of the graph must be needed
 
 // products.c: a copy of a matmul as plain nests or with a transpose left out, or NULL if it is better kept.
 Node *expand_product(Rewriter *rewriter, const Node *product);

@@ -81,6 +81,8 @@ static bool are_siblings(const Node *a, const Node *b) {
     if (a->compound->reduction != b->compound->reduction || a->compound->order != b->compound->order) return false;
     for (int level = 0; level < a->operand_count; level++)
         if (!known_equal(a->operands[level], b->operands[level])) return false;
+    // Planes inside a comprehension often come from the same arrays, which one reader lets rows.c make by rows.
+    if (a->operand_count > 1 && is_inside_nest(a->region) && a->operands[0]->high > SHORT_LENGTH) return true;
     Nodes ours = a->compound->captures, theirs = b->compound->captures;
     for (int i = 0; i < ours.count; i++)
         for (int k = 0; ours.items[i]->rank > 0 && k < theirs.count; k++)

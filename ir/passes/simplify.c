@@ -21,23 +21,28 @@ static bool expand_call(Rewriter *rewriter, Node *call) {
     return true;
 }
 
-static bool is_small_branch(const Rewriter *rewriter, const Node *branch) {
+// Of running both arms, and those of the branches inside them. Too much, if they hold more than arithmetic.
+static int speculated_cost(const Rewriter *rewriter, const Node *branch) {
     int cost = 0;
     for (int r = 0; r < 2; r++) {
         const Region *arm = branch->compound->regions[r];
-        for (int i = 0; i < arm->nodes.count; i++) {
+        for (int i = 0; i < arm->nodes.count && cost <= MAX_SPECULATED_COST; i++) {
             const Node *node = arm->nodes.items[i];
             if (!rewriter->live[node->id] || node->op == OP_NAME) continue;
-            if (!op_is_scalar(node->op)) return false;
-            cost += op_info(node->op)->cost;
+            if (node->op != OP_IF && !op_is_scalar(node->op)) return MAX_SPECULATED_COST + 1;
+            cost += op_info(node->op)->cost + (node->op == OP_IF ? speculated_cost(rewriter, node) : 0);
         }
     }
+    return cost;
+}
+
+static bool is_small_branch(const Rewriter *rewriter, const Node *branch) {
     // Host code can choose between buffers, but a kernel would have to copy the array that is chosen.
     Nodes results = branch->compound->results;
     for (int i = 0; i < results.count; i++)
         if (rewriter->live[results.items[i]->id] && results.items[i]->rank > 0 && !is_inside_nest(branch->region))
             return false;
-    return cost <= MAX_SPECULATED_COST;
+    return speculated_cost(rewriter, branch) <= MAX_SPECULATED_COST;
 }
 
 // The array that reads each element from one of two.
@@ -149,7 +154,9 @@ static bool simplify_node(Rewriter *rewriter, Node *node) {
     }
     case OP_IF: return remove_branch(rewriter, node);
     case OP_FOR:
-    case OP_WHILE: return use_rerun(rewriter, node);
+    case OP_WHILE:
+        if (!round->expands_calls) find_twins(rewriter, node);
+        return use_rerun(rewriter, node);
     default: return false;
     }
 }

@@ -15,6 +15,8 @@ enum {
     REDUCED_COST = 64, // worth repeating so that a few reductions need no memory
     PAIRING_COST = 96, // likewise, where that memory would grow as the square of the data
     MAX_REDUCTIONS = 3,
+    MIN_BLOCK = 32, // elements; fewer are kept in registers
+    MAX_BLOCK = 256,
     LONG_EXTENT = 1024,
     REPEAT_BUDGET = 32,  // for all the reads of one array together
     ASSUMED_EXTENT = 64, // of a loop whose length is not known
@@ -284,6 +286,17 @@ static bool is_reduced_pairing(const Node *generate, Nodes reads) {
     return pairing.is_outer;
 }
 
+// A small block that a nest takes from a larger array costs next to nothing to keep, and is then gathered only once.
+static bool is_block(const Node *generate) {
+    int64_t elements = 1;
+    for (int level = 0; level < generate->compound->region_count; level++) {
+        const Node *extent = generate->operands[level];
+        if (!is_constant(extent) || extent->constant.u > MAX_BLOCK || (elements *= extent->low) > MAX_BLOCK)
+            return false;
+    }
+    return generate->compound->region_count > 1 && elements >= MIN_BLOCK && is_inside_nest(generate->region);
+}
+
 // Why the generate must not be inlined, or NULL.
 static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
     if (generate->effects & EFFECT_ASSERTS) return "it holds an assert";
@@ -294,6 +307,7 @@ static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads,
     if (is_whole || (reads.count > 1 && (whole.can_fail || !are_of_one_row(reads)))) {
         if (whole.can_fail || whole.has_free_order) return whole.can_fail ? CAN_FAIL : FREE_SUM;
         bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
+        is_cheap &= reads.count <= MAX_REDUCTIONS || !is_block(generate);
         is_cheap |= !is_whole && whole.cost <= REDUCED_COST && is_only_reduced(generate, reads);
         is_cheap |= !is_whole && whole.cost <= PAIRING_COST && is_reduced_pairing(generate, reads);
         if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";

@@ -1,6 +1,6 @@
 // Compiled code needs an input as one array, though a clip's planes lie apart in its file and may not fit in memory.
-// So a large one is written to a file with no name, which is then mapped: the system reads its pages as they are used,
-// and can drop them again. Where no such file can be made, memory has to do.
+// So a large one is written to a file with no name, which is then mapped: its pages are read as they are used, and
+// dropped again. Where no such file can be made, memory has to do.
 #include "runtime/input/spool.h"
 
 #include <errno.h>
@@ -74,6 +74,7 @@ bool fb_spool_finish(FbSpool *spool, FbValue *value, FbError *error) {
         void *mapping = mmap(NULL, spool->written, PROT_READ, MAP_PRIVATE, spool->descriptor, 0);
         if (mapping == MAP_FAILED) return file_error(spool, "map", error);
         *value = (FbValue){.memory = mapping, .size = spool->written, .mapped = true};
+        value->trimmer = fb_trimmer_start(mapping, spool->written);
     } else {
         *value = (FbValue){.memory = spool->bytes, .size = spool->room};
         spool->bytes = NULL;

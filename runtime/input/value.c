@@ -43,6 +43,7 @@ int64_t fb_value_label_code(FbValue *value, const FbInput *input, const char *te
 
 void fb_value_free(FbValue *value) {
     fb_label_set_free(&value->labels);
+    fb_trimmer_stop(value->trimmer);
     if (value->mapped) {
         munmap(value->memory, value->size);
     } else {

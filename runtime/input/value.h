@@ -5,6 +5,7 @@
 #include "runtime/array.h"
 #include "runtime/bits.h"
 #include "runtime/error.h"
+#include "runtime/input/trimmer.h"
 #include "runtime/labels.h"
 #include "runtime/program.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     void *memory; // from malloc, or a file's mapping
     size_t size;
     bool mapped;
+    FbTrimmer *trimmer;      // of the mapping, or NULL
     int64_t count, capacity; // in elements, while they are being appended
     FbLabelSet labels;       // of a `labels` input: the texts that its provisional codes stand for
 } FbValue;

@@ -24,7 +24,7 @@ static const char *const NAMES[] = {
 
     [LIBRARY_FEATURES] =
     "filtered reduction", "transposed @", "sliced @", "softmax", "layer norm", "stencil loop", "short rows",
-    "gathers", "sparse product", "n-body", "k-means", "few keys", "many keys", "long sort", "long fsum", "long scan",
+    "planes", "gathers", "sparse product", "n-body", "k-means", "few keys", "many keys", "long sort", "long fsum", "long scan",
     "labels", "dates", "gradient",
 };
 // clang-format on

@@ -39,7 +39,10 @@ Node *check_length(Elaborator *e, const TypeSyntax *type, int axis, Node *actual
         FAIL(e, CODE_SHAPE, here(e), "%s has length %" PRId64 "%s, but its type requires %" PRId64, subject.name,
              actual->constant.i, where, required->constant.i);
     }
-    const char *message = format("%s has length {0}%s, but its type requires {1}", subject.name, where);
+    const char *size = length->expr->kind == EXPR_NAME && !length->expr->span.source->is_prelude
+                           ? format(" (`%s`)", length->expr->name.text)
+                           : "";
+    const char *message = format("%s has length {0}%s, but its type requires {1}%s", subject.name, where, size);
     Failure failure = *failure_here(e, "length", message);
     failure.status = subject.status;
     return build_check(e->at.builder, duplicate(&failure, sizeof failure),

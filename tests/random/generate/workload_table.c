@@ -67,6 +67,13 @@ const Workload WORKLOADS[] = {
      "now[(r + 1) % $n, c] + now[(r - 1) % $n, c] + now[r, (c - 1) % $m] ? "
      "now[maximum(r - 1, 0), c] + now[r, clamp(c + 1, 0, $m - 1)]) * 0.3 - before[r, c]\n"
      "for r in 0..$n, c in 0..$m], now)\n}\nnow"},
+    {"planes", FLOATS, 3, 0, 4, "nmk", 24,
+     "[{\nvar (a, b, total) := ($A * s, $B, $T(0))\nfor _ in 0..$(1 ? 3) {\n(h, w) := (len(a), len(a, 1))\n"
+     "down := [a[r, c] * 3 + b[minimum(r + 1, len(b) - 1), c % len(b, 1)] / 7 for r in 0..h, c in 0..w]\n"
+     "across := [down[r, maximum(c - 1, 0)] - down[r, $(c ? (c + 1) % w)] / 3 for r in 0..h, c in 0..w]\n"
+     "total += $(sum(across * across) ? mean(across) + sum(abs(down)) ? sum(max(across, axis: 1)))\n"
+     "(a, b) = $((a[::2, ::2], b[::2, ::2]) ? (b[:, ::2], across) ? (concat(a, a[:1]), a) ? "
+     "(if total > 0 { across[::2] } else { a }, b))\n}\ntotal + a[-1, -1]\n} for s in $w]"},
     {"stencil loop", FLOATS, 1, 40, 0, "nm", 4,
      "v := concat($x, $u)\n$([sum(v[p:p + $m] * $u) for p in 0..$n] ? [mean(v[p:p + $m]) for p in 0..$n + 1] ? "
      "[sum([v[p + q] * $u[q] for q in 0..$m]) for p in 0..$n] ? [max(v[maximum(p - $m, 0):p + 1]) for p in 0..$n])"},
