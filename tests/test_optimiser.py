@@ -200,6 +200,7 @@ class Planes(OptimiserTest):
             }
             replay ( r0 , r1 ) := [{ (a, b) := (blur(p), blur(p * p)); (sum(a * b), sum(b - a)) } EACH]""", 3, 19, 45)
         self.assertNotRegex(self.ir(), r"f32\[%[^\]]+, %[^\]]+\] = generate")
+        self.assertRegex(self.ir(), r"%down\S+ f32\[\S+, %down\S+ f32\[\S+ = generate")
         self.agrees()
 
     def test_a_row_that_fails_is_met_in_order(self):

@@ -40,14 +40,14 @@ def with_skimage(x: Any, y: Any) -> Any:
 
 
 def with_opencv(x: Any, y: Any) -> Any:
-    """In f32, which is quicker than the f64 of the other two."""
+    """The same five blurs, but in f32 where the others have f64, and with the shorter formula that has no root."""
     import cv2
     cv2.setNumThreads(1)
     x, y = x.astype(np.float32), y.astype(np.float32)
-    mx, my, squares, xy = (cv2.GaussianBlur(p, (11, 11), 1.5)[5:-5, 5:-5] for p in (x, y, x * x + y * y, x * y))
+    mx, my, xx, yy, xy = (cv2.GaussianBlur(p, (11, 11), 1.5)[5:-5, 5:-5] for p in (x, y, x * x, y * y, x * y))
     product, power = mx * my, mx * mx + my * my
     return ((2 * product + 6.5025) * (2 * (xy - product) + 58.5225) /
-            ((power + 6.5025) * (squares - power + 58.5225))).mean()
+            ((power + 6.5025) * (xx + yy - power + 58.5225))).mean()
 
 
 def speeds(settings: Settings) -> None:

@@ -267,7 +267,7 @@ Lanes *plan_lanes(Lowering *l, const Region *level, bool is_collapsed) {
     survey.lanes->is_contiguous = true;
     count_levels(&survey);
     // Large code is not written twice where a loop inside could have the lanes instead.
-    bool has_rival = survey.has_planes || (survey.has_long_misses && survey.has_long_level);
+    bool has_rival = survey.has_planes || (survey.outer_cost > 0 && survey.has_long_level);
     if (has_rival && size_of(l, level) > LARGE_BODY) return NULL;
     if (survey.outer_cost <= survey.inner_cost)
         survey.lanes->short_extents = (Nodes){0};

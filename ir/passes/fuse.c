@@ -130,6 +130,6 @@ Graph *fuse(const Graph *graph, LoopNotes *notes) {
     bool has_more = arranged != fused;
     each_node(arranged->top, note_stored, &has_more);
     if (has_more) fused = fuse_once(arranged, notes);
-    fused = pack_rows(split_sweeps(sink_rows(fused)));
+    fused = pack_rows(split_sweeps(join_maps(sink_rows(fused))));
     return rewrite(rewriter_new(rewrite(rewriter_new(fused), flatten_read, NULL)), copy_plainly, NULL);
 }

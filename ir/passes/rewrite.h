@@ -65,6 +65,7 @@ Node *merge_loop(Rewriter *rewriter, Node *loop);
 // Rearrangements that fuse() tries between and after its rounds. Each gives back its graph if it finds nothing to do.
 Graph *unroll_short_axes(Graph *graph); // siblings.c
 Graph *join_siblings(Graph *graph);
+Graph *join_maps(Graph *graph);
 Graph *fuse_filters(Graph *graph);  // filters.c
 Graph *rebuild_boxes(Graph *graph); // boxes.c
 Graph *split_sweeps(Graph *graph);  // columns.c

@@ -1,5 +1,6 @@
 // Reductions of one array over one range become a single loop, which reads it once. If that array is itself computed,
 // it can then be fused: so a sum of forces in three directions finds each distance once, and stores nothing.
+// Inside a comprehension, stored arrays of one shape likewise share a loop, and so their reads.
 #include "ir/passes/rewrite.h"
 
 enum { MAX_PARTS = 9, SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
@@ -76,11 +77,21 @@ static bool unroll_node(Rewriter *rewriter, Node *node) {
 
 Graph *unroll_short_axes(Graph *graph) { return rewrite_if(graph, has_short_axis, unroll_node, NULL); }
 
+static bool is_inner_map(const Node *node) {
+    if (node->op != OP_GENERATE || node->effects || !is_inside_nest(node->region) || !yields_scalars(node))
+        return false;
+    return last_region(node)->nodes.count > 0 && node->operands[node->operand_count - 1]->high > SHORT_LENGTH;
+}
+
+static FbType element_type(const Node *nest) { return last_region(nest)->results.items[0]->type; }
+
 static bool are_siblings(const Node *a, const Node *b) {
-    if (!can_join(b) || a->type != b->type || a->operand_count != b->operand_count) return false;
+    if (a->op != b->op || !(can_join(b) || is_inner_map(b))) return false;
+    if (element_type(a) != element_type(b) || a->operand_count != b->operand_count) return false;
     if (a->compound->reduction != b->compound->reduction || a->compound->order != b->compound->order) return false;
     for (int level = 0; level < a->operand_count; level++)
         if (!known_equal(a->operands[level], b->operands[level])) return false;
+    if (a->op == OP_GENERATE) return true;
     // Planes inside a comprehension often come from the same arrays, which one reader lets rows.c make by rows.
     if (a->operand_count > 1 && is_inside_nest(a->region) && a->operands[0]->high > SHORT_LENGTH) return true;
     Nodes ours = a->compound->captures, theirs = b->compound->captures;
@@ -126,31 +137,57 @@ static Nodes find_family(const Node *first, const bool *is_wanted, Nodes *scalar
 
 static bool has_siblings(const Node *node) { return can_join(node) && find_family(node, NULL, &(Nodes){0}).count > 1; }
 
+static bool has_sibling_maps(const Node *node) {
+    return is_inner_map(node) && find_family(node, NULL, &(Nodes){0}).count > 1;
+}
+
+typedef struct {
+    bool (*may_lead)(const Node *node);
+    bool *is_wanted; // by id: needed, and not yet copied
+} Joiner;
+
 static bool join_node(Rewriter *rewriter, Node *node) {
-    bool **is_wanted = rewriter->pass;
-    if (!*is_wanted) *is_wanted = duplicate(rewriter->live, (size_t)rewriter->from->node_count + 1);
-    if (!(*is_wanted)[node->id]) return true;
-    Nodes scalars = {0}, family = can_join(node) ? find_family(node, *is_wanted, &scalars) : (Nodes){0}, yielded = {0};
+    Joiner *joiner = rewriter->pass;
+    if (!joiner->is_wanted) joiner->is_wanted = duplicate(rewriter->live, (size_t)rewriter->from->node_count + 1);
+    bool *is_wanted = joiner->is_wanted;
+    if (!is_wanted[node->id]) return true;
+    Nodes scalars = {0}, family = joiner->may_lead(node) ? find_family(node, is_wanted, &scalars) : (Nodes){0},
+          yielded = {0};
     if (family.count < 2) return false;
     for (int i = 0; i < scalars.count; i++) {
         copy_node(rewriter, scalars.items[i]);
-        (*is_wanted)[scalars.items[i]->id] = false;
+        is_wanted[scalars.items[i]->id] = false;
     }
     Nest nest = {0};
     for (int r = 0; r < node->operand_count; r++) {
         Node *index = nest_enter(rewriter->builder, &nest, copy_of(rewriter, node->operands[r]));
         for (int i = 0; i < family.count; i++) copy_level(rewriter, family.items[i]->compound->regions[r], index);
     }
-    for (int i = 0; i < family.count; i++)
-        PUSH(yielded, copy_of(rewriter, last_region(family.items[i])->results.items[0]));
-    rewriter->builder->span = node->span;
-    const Node *joined = finish_with_results(rewriter, &nest, OP_REDUCE_EACH, yielded, node->compound);
+    Nodes values = {0};
     for (int i = 0; i < family.count; i++) {
-        set_copy(rewriter, family.items[i], part_of(joined, i));
-        part_of(joined, i)->span = family.items[i]->span;
-        (*is_wanted)[family.items[i]->id] = false;
+        Node *member = family.items[i];
+        Nodes own = member->op == OP_GENERATE ? member->compound->results : NODES(member);
+        for (int k = 0; k < own.count; k++) {
+            if (!rewriter->live[own.items[k]->id]) continue;
+            PUSH(values, own.items[k]);
+            PUSH(yielded, copy_of(rewriter, last_region(member)->results.items[k]));
+        }
+        is_wanted[member->id] = false;
+    }
+    rewriter->builder->span = node->span;
+    Op op = node->op == OP_GENERATE ? OP_GENERATE : OP_REDUCE_EACH;
+    Nodes results = finish_with_results(rewriter, &nest, op, yielded, node->compound)->compound->results;
+    for (int i = 0; i < values.count; i++) {
+        set_copy(rewriter, values.items[i], results.items[i]);
+        results.items[i]->span = values.items[i]->span;
     }
     return true;
 }
 
-Graph *join_siblings(Graph *graph) { return rewrite_if(graph, has_siblings, join_node, (void *)&(bool *){NULL}); }
+Graph *join_siblings(Graph *graph) {
+    return rewrite_if(graph, has_siblings, join_node, &(Joiner){.may_lead = can_join});
+}
+
+Graph *join_maps(Graph *graph) {
+    return rewrite_if(graph, has_sibling_maps, join_node, &(Joiner){.may_lead = is_inner_map});
+}
