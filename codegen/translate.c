@@ -160,6 +160,11 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
         LLVMSetAlignment(local, LOCAL_ALIGNMENT);
         return local;
     }
+    case INST_SHARED:
+    case INST_MEMBER:
+    case INST_BARRIER:
+    case INST_EXCHANGE:
+    case INST_ATOMIC:
     case INST_CONSTANT:
     case INST_TABLE:
     case INST_PARAMETER: break;

@@ -3,17 +3,23 @@
 //
 // A Unit has one host routine, which sizes and allocates buffers and launches kernels; kernels, which work on a range
 // of an index space and never allocate; and helpers, which both may call.
+//
+// For a GPU, nothing has lanes, and a kernel has one task for each index: `begin` is that, and `end` the next. A task
+// is one thread, or a *team* of them that run the same code. `worker` is the task's position in its launch. Only a host
+// variable holds a pointer, so each pointer in a kernel is a parameter, a table or an array of its own, plus offsets.
 #ifndef FB_IR_KERNEL_H
 #define FB_IR_KERNEL_H
 
 #include "ir/notes.h"
 #include "runtime/program.h"
+#include "support/map.h"
 #include "support/vector.h"
 
 // What lowering needs to know of a processor.
 typedef struct {
     int vector_bytes;
     bool has_fma;
+    int warp; // of a GPU, how many neighbouring threads can exchange values; 0 for a processor
 } Target;
 
 typedef enum { FORM_VOID, FORM_NUMBER, FORM_POINTER, FORM_BUFFER } Form;
@@ -37,6 +43,11 @@ typedef VECTOR(Inst *) Insts;
     X(INST_PARAMETER, "parameter")                                                                                     \
     X(INST_VARIABLE, "variable") /* an operand of get and set only; its type is that of its contents */                \
     X(INST_LOCAL, "local")       /* a pointer to `length` elements, private to one call of the routine */              \
+    X(INST_SHARED, "shared")     /* likewise, but one for a whole team */                                              \
+    X(INST_MEMBER, "member")     /* the thread's number in its team, as an i64 */                                      \
+    X(INST_BARRIER, "barrier")   /* which the whole team reaches together, and after which it sees all its stores */   \
+    X(INST_EXCHANGE, "exchange") /* (value, constant): that of the member whose number differs by those bits */        \
+    X(INST_ATOMIC, "atomic")     /* (pointer, offset, value): `op`, add or min, into an i64 of a buffer */             \
     X(INST_GET, "get")           /* (variable) */                                                                      \
     X(INST_SET, "set")           /* (variable, value) */                                                               \
     X(INST_OP, "op")             /* lane by lane; see op_needs_expanding */                                            \
@@ -80,6 +91,10 @@ typedef enum {
     SERVICE_CLOCK,
     SERVICE_ENTROPY,
     SERVICE_TASK_LENGTH,
+    SERVICE_DEVICE_NUMBER,
+    SERVICE_DEVICE_READ,
+    SERVICE_DEVICE_WRITE,
+    SERVICE_DEVICE_COPY,
     SERVICE_FAIL,
 } Service;
 
@@ -127,8 +142,15 @@ typedef enum { ROUTINE_HOST, ROUTINE_KERNEL, ROUTINE_HELPER } RoutineKind;
 // A kernel's parameters are these, and then the host values that it captures.
 enum { KERNEL_BEGIN, KERNEL_END, KERNEL_WORKER, KERNEL_CAPTURES };
 
+// Who runs each task of a kernel. The launch of a GPU's has fb_device_launch's `at_once` in place of the task length,
+// then its `manner`, and gives whether the device declined.
+typedef enum { BY_WORKER, BY_THREAD, BY_TEAM } Runner;
+
 struct Routine {
     RoutineKind kind;
+    Runner runner;
+    int number;       // among the unit's device kernels
+    bool may_be_long; // a device kernel has a loop whose steps have no small bound; by threads, the host can run it too
     const char *name; // an identifier, unique in its unit
     const char *note; // what it computes, for a reader
     Type result;
@@ -141,6 +163,7 @@ struct Routine {
 
 typedef struct {
     VECTOR(Routine *) routines; // each after those that it calls or launches, so the host is last
+    VECTOR(Routine *) device_kernels;
     Insts tables;
     FbProgram program; // without an entry
     LoopNotes notes;
@@ -151,6 +174,22 @@ typedef struct {
 static inline bool op_needs_expanding(Op op) {
     return op == OP_FLOOR_DIV || op == OP_FLOOR_MOD || op == OP_DISTANCE || op == OP_MIN || op == OP_MAX;
 }
+
+// The position of a launch's first capture.
+static inline int first_capture(const Inst *launch) { return launch->routine->runner == BY_WORKER ? 2 : 3; }
+
+// kernel_uses.c
+
+// Calls `visit` on each instruction of the block and, after it, on those of its own blocks.
+void each_inst(Insts block, void (*visit)(Inst *inst, void *context), void *context);
+
+const Inst *pointer_root(const Inst *pointer); // without its offsets
+bool writes_through(const Routine *routine, const Inst *parameter);
+bool kernel_can_fail(const Routine *kernel);
+const char *capture_letters(const Routine *kernel); // as in FbDeviceKernel
+
+// Enters the routine, and all that it calls or that the host may run for its launches.
+void find_reached(const Routine *routine, Map *reached);
 
 const char *unit_text(const Unit *unit);
 

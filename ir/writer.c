@@ -23,6 +23,10 @@ const ServiceInfo *service_info(Service service) {
         [SERVICE_CLOCK] = {"fb_clock", 0, FAILS_NEVER},
         [SERVICE_ENTROPY] = {"fb_entropy", 0, FAILS_NEVER},
         [SERVICE_TASK_LENGTH] = {"fb_task_length", 3, FAILS_NEVER},
+        [SERVICE_DEVICE_NUMBER] = {"fb_device_number", 1, FAILS_NEVER},
+        [SERVICE_DEVICE_READ] = {"fb_device_read", 2, FAILS_WITH_STATUS},
+        [SERVICE_DEVICE_WRITE] = {"fb_device_write", 2, FAILS_WITH_STATUS},
+        [SERVICE_DEVICE_COPY] = {"fb_device_copy", 3, FAILS_WITH_STATUS},
         [SERVICE_FAIL] = {"fb_fail", 1 + FB_SITE_VALUES, FAILS_ALWAYS},
     };
     return &table[service];

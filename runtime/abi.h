@@ -51,6 +51,30 @@ typedef int32_t FbKernel(FbTask *task, const void *captures, int64_t begin, int6
 // tasks fail, the failure of the one with the lowest indices is kept.
 int32_t fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length);
 
+// The rest, up to fb_fail, is for programs whose kernels run on a GPU. Their pointers are still the host's. The runtime
+// keeps a copy of a buffer on the device, and moves the contents to whichever side needs them.
+
+typedef enum {
+    FB_DEVICE_GRAIN,      // of the run, or 0
+    FB_DEVICE_STEP_LIMIT, // as in FbDevice
+    FB_DEVICE_SCRATCH,    // the bytes that one launch's tasks may use between them
+} FbDeviceNumber;
+
+int64_t fb_device_number(FbTask *task, int64_t which);
+
+// Each comes before the host's own access to those bytes.
+int32_t fb_device_read(FbTask *task, const void *address, int64_t bytes);
+int32_t fb_device_write(FbTask *task, void *address, int64_t bytes);
+int32_t fb_device_copy(FbTask *task, void *to, const void *from, int64_t bytes);
+
+enum { FB_BY_DEVICE, FB_BY_HOST }; // who runs tasks of one thread; any other manner is the size of a team
+enum { FB_LAUNCH_DECLINED = 2 };   // a team came to the device's limit on steps, and what it wrote is void
+
+// Runs `count` tasks of the program's device kernel of that number, `at_once` in each launch. `twin` is the same kernel
+// for the host, or NULL; it takes over from threads that come to the limit. Pointers must be to buffers' starts.
+int32_t fb_device_launch(FbTask *task, int64_t kernel, FbKernel *twin, const void *captures, int64_t count,
+                         int64_t at_once, int64_t manner);
+
 // Integers are passed sign- or zero-extended and floats as their bits, an f32 in the low half.
 void fb_fail(FbTask *task, int64_t site, int64_t value0, int64_t value1, int64_t value2, int64_t value3);
 

@@ -74,6 +74,7 @@ typedef struct {
     int site_count;
     int32_t (*entry)(FbTask *task, const void *context); // 0, or 1 once a failure is recorded
     const void *context;
+    const struct FbDeviceCode *device; // the kernels, if they are for a GPU
 } FbProgram;
 
 // The strings come last among the inputs. Nothing binds them: each run looks them up in the labels that it is given.
