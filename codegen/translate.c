@@ -2,6 +2,7 @@
 // travel in a structure on the host's stack.
 #include "codegen/translate.h"
 
+#include "runtime/abi.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -85,14 +86,24 @@ static LLVMTypeRef captures_type(const Translator *t, const Routine *kernel) {
     return LLVMStructTypeInContext(t->context, fields, (unsigned)count, false);
 }
 
-static void translate_launch(const Translator *t, const Inst *inst) {
+static LLVMValueRef translate_launch(const Translator *t, const Inst *inst) {
+    const Routine *kernel = inst->routine;
     LLVMValueRef *operands = operands_after(t, inst, 0);
-    LLVMTypeRef type = captures_type(t, inst->routine);
-    LLVMValueRef captures = LLVMBuildAlloca(t->prologue, type, "captures");
-    for (int i = 2; i < inst->operand_count; i++)
-        LLVMBuildStore(t->builder, operands[i], LLVMBuildStructGEP2(t->builder, type, captures, (unsigned)i - 2, ""));
-    LLVMValueRef arguments[] = {t->task, map_get(&t->globals, inst->routine), captures, operands[0], operands[1]};
-    fail_if(t, LLVMBuildIsNotNull(t->builder, call_runtime(t, "fb_launch", status(t), arguments, 5), ""));
+    LLVMTypeRef type = captures_type(t, kernel);
+    LLVMValueRef captures = LLVMBuildAlloca(t->prologue, type, "captures"), on_host = map_get(&t->globals, kernel);
+    for (int first = first_capture(inst), i = first; i < inst->operand_count; i++)
+        LLVMBuildStore(t->builder, operands[i],
+                       LLVMBuildStructGEP2(t->builder, type, captures, (unsigned)(i - first), ""));
+    if (kernel->runner == BY_WORKER) {
+        LLVMValueRef arguments[] = {t->task, on_host, captures, operands[0], operands[1]};
+        fail_if(t, LLVMBuildIsNotNull(t->builder, call_runtime(t, "fb_launch", status(t), arguments, 5), ""));
+        return NULL;
+    }
+    LLVMValueRef number = llvm_integer(t, 64, kernel->number), twin = on_host ? on_host : LLVMConstNull(pointer(t));
+    LLVMValueRef arguments[] = {t->task, number, twin, captures, operands[0], operands[1], operands[2]};
+    LLVMValueRef result = call_runtime(t, "fb_device_launch", status(t), arguments, COUNT_OF(arguments));
+    fail_if(t, LLVMBuildICmp(t->builder, LLVMIntEQ, result, llvm_integer(t, 32, 1), ""));
+    return LLVMBuildICmp(t->builder, LLVMIntEQ, result, llvm_integer(t, 32, FB_LAUNCH_DECLINED), "");
 }
 
 static void translate_block(const Translator *t, Insts block);
@@ -150,7 +161,7 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
                               (unsigned)inst->operand_count, "");
     }
     case INST_RUNTIME: return translate_service(t, inst);
-    case INST_LAUNCH: translate_launch(t, inst); return NULL;
+    case INST_LAUNCH: return translate_launch(t, inst);
     case INST_NOTE: return NULL;
     case INST_RETURN: finish_streams(t, inst->owner); return LLVMBuildRet(t->builder, value_of(t, inst->operands[0]));
     case INST_VARIABLE: return LLVMBuildAlloca(t->prologue, llvm_type(t, inst->type), "");
@@ -277,7 +288,10 @@ LLVMModuleRef translate_unit(const Machine *machine, LLVMContextRef context, con
 
     for (int i = 0; i < unit->tables.count; i++)
         map_put(&t.globals, unit->tables.items[i], translate_table(&t, unit->tables.items[i]));
-    for (int i = 0; i < unit->routines.count; i++) translate_routine(&t, unit->routines.items[i]);
+    Map reached = {0};
+    find_reached(LAST(unit->routines), &reached);
+    for (int i = 0; i < unit->routines.count; i++)
+        if (map_get(&reached, unit->routines.items[i])) translate_routine(&t, unit->routines.items[i]);
     LLVMDisposeBuilder(t.builder);
     LLVMDisposeBuilder(t.prologue);
     return t.module;
