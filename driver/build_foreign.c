@@ -61,7 +61,7 @@ static bool compile_runtime(const Toolchain *toolchain, const Workspace *workspa
                             bool reads_files, const char *left_out, FbError *error) {
     for (const FbEmbedded *file = fb_embedded_sources; file->path; file++) {
         if (strcmp(strrchr(file->path, '.'), ".c") != 0 || strstr(left_out, format("%s ", file->path))) continue;
-        if (!reads_files && is_for_files(file->path)) continue;
+        if (strstr(file->path, "/drivers/") || (!reads_files && is_for_files(file->path))) continue;
         PUSH(arguments, unpack_c(workspace, file->path, file->start, error));
         if (!LAST(arguments)) return false;
     }

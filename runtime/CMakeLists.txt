@@ -5,6 +5,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(LibArchive REQUIRED)
 find_path(YAJL_HEADERS yajl/yajl_parse.h REQUIRED)
 find_library(YAJL_LIBRARY yajl REQUIRED)
+find_path(VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED) # a GPU's library is loaded when it is needed
 
 find_library(static_yajl libyajl_s.a)
 foreach(name crypto archive bz2 lzma zstd z)
@@ -42,9 +43,10 @@ function(add_runtime name)
   add_library(${name} STATIC ${runtime_sources})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_include_directories(${name} SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR} ${LibArchive_INCLUDE_DIRS} ${YAJL_HEADERS})
+  target_include_directories(${name} SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR} ${LibArchive_INCLUDE_DIRS} ${YAJL_HEADERS}
+    ${VULKAN_HEADERS})
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-lto -ffunction-sections -fdata-sections)
-  target_link_libraries(${name} PUBLIC Threads::Threads m)
+  target_link_libraries(${name} PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
   target_link_libraries(${name} PRIVATE ${crypto_library} ${archive_libraries} ${YAJL_LIBRARY})
 endfunction()
 
