@@ -17,6 +17,8 @@
 static const char PIPELINE[] = "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
                                "loop-mssa(loop-rotate,licm),simplifycfg)";
 
+static const char *passes_of(const Machine *machine) { return machine->passes ? machine->passes : PIPELINE; }
+
 void expect_success(LLVMErrorRef error) {
     if (error) BUG("LLVM: %s", LLVMGetErrorMessage(error));
 }
@@ -31,7 +33,7 @@ static LLVMModuleRef verified_module(const Machine *machine, const Unit *unit) {
 
 static void optimise(const Machine *machine, LLVMModuleRef module) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    expect_success(LLVMRunPasses(module, PIPELINE, machine->generator, options));
+    expect_success(LLVMRunPasses(module, passes_of(machine), machine->generator, options));
     LLVMDisposePassBuilderOptions(options);
 }
 
@@ -55,7 +57,7 @@ static CacheKey key_of(const Machine *machine, LLVMModuleRef module) {
     LLVMGetVersion(&version[0], &version[1], &version[2]);
     CacheKey key = cache_key("LLVM object");
     cache_key_add(&key, version, sizeof version);
-    const char *const settings[] = {machine->triple, machine->cpu, machine->features, PIPELINE};
+    const char *const settings[] = {machine->triple, machine->cpu, machine->features, passes_of(machine)};
     for (int i = 0; i < COUNT_OF(settings); i++) cache_key_add_string(&key, settings[i]);
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     cache_key_add(&key, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
@@ -63,19 +65,19 @@ static CacheKey key_of(const Machine *machine, LLVMModuleRef module) {
     return key;
 }
 
-static LLVMMemoryBufferRef cached_object(const Machine *machine, LLVMModuleRef module) {
+static LLVMMemoryBufferRef cached_code(const Machine *machine, LLVMModuleRef module, LLVMCodeGenFileType form) {
     CacheKey key = key_of(machine, module);
     Text kept;
     if (cache_get(&key, &kept)) return LLVMCreateMemoryBufferWithMemoryRangeCopy(kept.bytes, kept.length, "");
-    LLVMMemoryBufferRef object = generate(machine, module, LLVMObjectFile);
+    LLVMMemoryBufferRef object = generate(machine, module, form);
     cache_put(&key, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
     return object;
 }
 
 LLVMMemoryBufferRef compile_unit(const Machine *machine, const Unit *unit, LLVMCodeGenFileType form) {
     LLVMModuleRef module = verified_module(machine, unit);
-    LLVMMemoryBufferRef code =
-        form == LLVMObjectFile ? cached_object(machine, module) : generate(machine, module, form);
+    bool is_to_run = form == LLVMObjectFile || is_for_gpu(machine); // whose driver takes assembly
+    LLVMMemoryBufferRef code = (is_to_run ? cached_code : generate)(machine, module, form);
     dispose(module);
     return code;
 }

@@ -172,6 +172,14 @@ static bool choose_processor(Machine *machine, const Architecture *architecture,
     return family != NULL;
 }
 
+void start_generator(Machine *machine) {
+    LLVMTargetRef target = NULL;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(machine->triple, &target, &message)) BUG("LLVM: %s", message);
+    machine->generator = LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
+                                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
 Machine *machine_new_for(const char *target_name, const char *cpu, const char **error) {
     const Architecture *architecture = target_name ? architecture_of(target_name, error) : HOST;
     Machine *machine = NEW(Machine);
@@ -181,11 +189,7 @@ Machine *machine_new_for(const char *target_name, const char *cpu, const char **
     machine->target = target_with(machine->features, machine->triple);
 
     architecture->start();
-    LLVMTargetRef target = NULL;
-    char *message = NULL;
-    if (LLVMGetTargetFromTriple(machine->triple, &target, &message)) BUG("LLVM: %s", message);
-    machine->generator = LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
-                                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+    start_generator(machine);
     return machine;
 }
 

@@ -9,12 +9,18 @@
 
 struct Machine {
     const char *architecture, *triple, *cpu, *features;
+    const char *passes; // or NULL for a processor's
     Target target;
     LLVMTargetMachineRef generator;
     LLVMOrcLLJITRef jit;
 };
 
-// translate.c: the unit as a module of `context`, not yet optimised. Its entry has the host routine's name.
+static inline bool is_for_gpu(const Machine *machine) { return machine->target.warp > 0; }
+
+void start_generator(Machine *machine); // for its triple, processor and features
+
+// translate.c: the unit as a module of `context`, not yet optimised. Its entry has the host routine's name. For a GPU,
+// it has the device kernels instead.
 LLVMModuleRef translate_unit(const Machine *machine, LLVMContextRef context, const Unit *unit);
 
 // compile.c

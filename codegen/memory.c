@@ -72,11 +72,18 @@ static LLVMValueRef translate_prefetch(const Translator *t, const Inst *inst) {
     return call_intrinsic(t, "llvm.prefetch", (LLVMTypeRef[]){LLVMTypeOf(arguments[0])}, 1, arguments, 4);
 }
 
+static LLVMValueRef translate_atomic(const Translator *t, const Inst *inst) {
+    REQUIRE(inst->op == OP_ADD || inst->op == OP_MIN);
+    return LLVMBuildAtomicRMW(t->builder, inst->op == OP_ADD ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpMin,
+                              address_of(t, inst), value_of(t, inst->operands[2]), LLVMAtomicOrderingMonotonic, false);
+}
+
 LLVMValueRef translate_access(const Translator *t, const Inst *inst) {
     switch (inst->kind) {
     case INST_OFFSET: return address_of(t, inst);
     case INST_LOAD: return translate_load(t, inst);
     case INST_STORE: return translate_store(t, inst);
+    case INST_ATOMIC: return translate_atomic(t, inst);
     case INST_PREFETCH: return translate_prefetch(t, inst);
     case INST_COPY: return translate_copy(t, inst);
     default: BUG("not an access to memory");

@@ -16,19 +16,19 @@ enum { MAX_OPTIMISED_RUN = 3000 };
 static LLVMTypeRef pointer(const Translator *t) { return LLVMPointerTypeInContext(t->context, 0); }
 static LLVMTypeRef status(const Translator *t) { return LLVMInt32TypeInContext(t->context); }
 
-static LLVMBasicBlockRef new_block(const Translator *t, const char *name) {
+LLVMBasicBlockRef new_block(const Translator *t, const char *name) {
     return LLVMAppendBasicBlockInContext(t->context, t->function, name);
 }
 
-static void enter(const Translator *t, LLVMBasicBlockRef block) {
+void enter_block(const Translator *t, LLVMBasicBlockRef block) {
     LLVMMoveBasicBlockAfter(block, LLVMGetInsertBlock(t->builder));
     LLVMPositionBuilderAtEnd(t->builder, block);
 }
 
 // What follows a jump is unreachable, but still needs somewhere to go.
-static void jump(const Translator *t, LLVMBasicBlockRef to) {
+void jump_to(const Translator *t, LLVMBasicBlockRef to) {
     LLVMBuildBr(t->builder, to);
-    enter(t, new_block(t, ""));
+    enter_block(t, new_block(t, ""));
 }
 
 static void mark_rare(const Translator *t, LLVMValueRef branch) {
@@ -45,7 +45,7 @@ static void mark_rare(const Translator *t, LLVMValueRef branch) {
 static void fail_if(const Translator *t, LLVMValueRef condition) {
     LLVMBasicBlockRef next = new_block(t, "");
     mark_rare(t, LLVMBuildCondBr(t->builder, condition, t->failure, next));
-    enter(t, next);
+    enter_block(t, next);
 }
 
 static LLVMValueRef call_runtime(const Translator *t, const char *symbol, LLVMTypeRef result, LLVMValueRef *arguments,
@@ -74,7 +74,7 @@ static LLVMValueRef translate_service(const Translator *t, const Inst *inst) {
     case FAILS_NEVER: break;
     case FAILS_WITH_NULL: fail_if(t, LLVMBuildIsNull(t->builder, value, "")); break;
     case FAILS_WITH_STATUS: fail_if(t, LLVMBuildIsNotNull(t->builder, value, "")); break;
-    case FAILS_ALWAYS: jump(t, t->failure); break;
+    case FAILS_ALWAYS: jump_to(t, t->failure); break;
     }
     return value;
 }
@@ -112,23 +112,23 @@ static void translate_if(const Translator *t, const Inst *inst) {
     LLVMBasicBlockRef then = new_block(t, "then"), otherwise = new_block(t, "else"), after = new_block(t, "");
     LLVMValueRef branch = LLVMBuildCondBr(t->builder, value_of(t, inst->operands[0]), then, otherwise);
     if (inst->is_rare) mark_rare(t, branch);
-    enter(t, then);
+    enter_block(t, then);
     translate_block(t, inst->body);
     LLVMBuildBr(t->builder, after);
-    enter(t, otherwise);
+    enter_block(t, otherwise);
     translate_block(t, inst->otherwise);
     LLVMBuildBr(t->builder, after);
-    enter(t, after);
+    enter_block(t, after);
 }
 
 static void translate_loop(const Translator *t, const Inst *inst) {
     LLVMBasicBlockRef start = new_block(t, "loop");
     t->exits[inst->id] = new_block(t, "done");
     LLVMBuildBr(t->builder, start);
-    enter(t, start);
+    enter_block(t, start);
     translate_block(t, inst->body);
     LLVMBuildBr(t->builder, start);
-    enter(t, t->exits[inst->id]);
+    enter_block(t, t->exits[inst->id]);
 }
 
 // Only x86 lets a streamed store overtake later ones.
@@ -138,6 +138,8 @@ static void finish_streams(const Translator *t, const Routine *routine) {
 }
 
 static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
+    LLVMValueRef value = NULL;
+    if (is_for_gpu(t->machine) && translate_on_gpu(t, inst, &value)) return value;
     switch (inst->kind) {
     case INST_GET: return LLVMBuildLoad2(t->builder, llvm_type(t, inst->type), value_of(t, inst->operands[0]), "");
     case INST_SET: return LLVMBuildStore(t->builder, value_of(t, inst->operands[1]), value_of(t, inst->operands[0]));
@@ -150,11 +152,12 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     case INST_OFFSET:
     case INST_LOAD:
     case INST_STORE:
+    case INST_ATOMIC:
     case INST_PREFETCH:
     case INST_COPY: return translate_access(t, inst);
     case INST_IF: translate_if(t, inst); return NULL;
     case INST_LOOP: translate_loop(t, inst); return NULL;
-    case INST_BREAK: jump(t, t->exits[inst->target->id]); return NULL;
+    case INST_BREAK: jump_to(t, t->exits[inst->target->id]); return NULL;
     case INST_CALL: {
         LLVMValueRef helper = map_get(&t->globals, inst->routine);
         return LLVMBuildCall2(t->builder, LLVMGlobalGetValueType(helper), helper, operands_after(t, inst, 0),
@@ -168,14 +171,13 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     case INST_LOCAL: {
         LLVMTypeRef type = LLVMArrayType2(stored_type(t, inst->type.element, 1), (uint64_t)inst->length);
         LLVMValueRef local = LLVMBuildAlloca(t->prologue, type, "");
-        LLVMSetAlignment(local, LOCAL_ALIGNMENT);
+        if (!is_for_gpu(t->machine)) LLVMSetAlignment(local, LOCAL_ALIGNMENT);
         return local;
     }
     case INST_SHARED:
     case INST_MEMBER:
     case INST_BARRIER:
     case INST_EXCHANGE:
-    case INST_ATOMIC:
     case INST_CONSTANT:
     case INST_TABLE:
     case INST_PARAMETER: break;
@@ -183,17 +185,17 @@ static LLVMValueRef translate_inst(const Translator *t, const Inst *inst) {
     BUG("an instruction that belongs in no block");
 }
 
-static void define(const Translator *t, const Inst *inst, LLVMValueRef value) {
+void define_value(const Translator *t, const Inst *inst, LLVMValueRef value) {
     t->values[inst->id] = value;
     if (inst->label && inst->type.form != FORM_VOID && !LLVMIsConstant(value))
         LLVMSetValueName2(value, inst->label, strlen(inst->label));
 }
 
 static void translate_block(const Translator *t, Insts block) {
-    for (int i = 0; i < block.count; i++) define(t, block.items[i], translate_inst(t, block.items[i]));
+    for (int i = 0; i < block.count; i++) define_value(t, block.items[i], translate_inst(t, block.items[i]));
 }
 
-static void add_attribute(const Translator *t, const char *key, const char *value) {
+void add_attribute(const Translator *t, const char *key, const char *value) {
     LLVMAttributeRef attribute =
         value ? LLVMCreateStringAttribute(t->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value))
               : LLVMCreateEnumAttribute(t->context, LLVMGetEnumAttributeKindForName(key, strlen(key)), 0);
@@ -211,6 +213,18 @@ static bool has_long_run(Insts block) {
     return false;
 }
 
+static void suit_processor(const Translator *t, const Routine *routine) {
+    const char *bits = format("%d", 8 * t->machine->target.vector_bytes);
+    if (has_long_run(routine->body)) {
+        add_attribute(t, "optnone", NULL);
+        add_attribute(t, "noinline", NULL);
+    }
+    add_attribute(t, "target-cpu", t->machine->cpu);
+    add_attribute(t, "target-features", t->machine->features);
+    add_attribute(t, "prefer-vector-width", bits);
+    add_attribute(t, "min-legal-vector-width", bits);
+}
+
 // The host is FbProgram's entry, and a kernel is an FbKernel.
 static void declare_routine(Translator *t, const Routine *routine) {
     VECTOR(LLVMTypeRef) types = {0};
@@ -224,16 +238,8 @@ static void declare_routine(Translator *t, const Routine *routine) {
     map_put(&t->globals, routine, t->function);
 
     if (routine->kind != ROUTINE_HOST) LLVMSetLinkage(t->function, LLVMInternalLinkage);
-    const char *bits = format("%d", 8 * t->machine->target.vector_bytes);
     add_attribute(t, "nounwind", NULL);
-    if (has_long_run(routine->body)) {
-        add_attribute(t, "optnone", NULL);
-        add_attribute(t, "noinline", NULL);
-    }
-    add_attribute(t, "target-cpu", t->machine->cpu);
-    add_attribute(t, "target-features", t->machine->features);
-    add_attribute(t, "prefer-vector-width", bits);
-    add_attribute(t, "min-legal-vector-width", bits);
+    (is_for_gpu(t->machine) ? suit_gpu : suit_processor)(t, routine);
 }
 
 static void define_parameters(Translator *t, const Routine *routine) {
@@ -243,33 +249,40 @@ static void define_parameters(Translator *t, const Routine *routine) {
     for (int i = 0; i < routine->parameters.count; i++) {
         const Inst *parameter = routine->parameters.items[i];
         if (is_helper || i < KERNEL_CAPTURES) {
-            define(t, parameter, LLVMGetParam(t->function, (unsigned)(is_helper ? i : 2 + i)));
+            define_value(t, parameter, LLVMGetParam(t->function, (unsigned)(is_helper ? i : 2 + i)));
             continue;
         }
         LLVMValueRef field =
             LLVMBuildStructGEP2(t->builder, captures, LLVMGetParam(t->function, 1), (unsigned)i - KERNEL_CAPTURES, "");
-        define(t, parameter, LLVMBuildLoad2(t->builder, llvm_type(t, parameter->type), field, ""));
+        define_value(t, parameter, LLVMBuildLoad2(t->builder, llvm_type(t, parameter->type), field, ""));
     }
 }
 
+static void start_body(Translator *t, const Routine *routine) {
+    if (routine->kind != ROUTINE_HELPER) {
+        LLVMBasicBlockRef start = LLVMGetInsertBlock(t->builder);
+        t->failure = new_block(t, "failed");
+        LLVMPositionBuilderAtEnd(t->builder, t->failure);
+        LLVMBuildRet(t->builder, llvm_integer(t, 32, 1));
+        LLVMPositionBuilderAtEnd(t->builder, start);
+    }
+    define_parameters(t, routine);
+}
+
 static void translate_routine(Translator *t, const Routine *routine) {
-    declare_routine(t, routine);
+    bool is_gpu_entry = is_for_gpu(t->machine) && routine->kind == ROUTINE_KERNEL;
+    (is_gpu_entry ? declare_gpu_entry : declare_routine)(t, routine);
     t->values = NEW_ARRAY(LLVMValueRef, routine->inst_count);
     t->exits = NEW_ARRAY(LLVMBasicBlockRef, routine->inst_count);
     LLVMPositionBuilderAtEnd(t->prologue, new_block(t, "slots"));
     LLVMBasicBlockRef start = new_block(t, "start");
-    if (routine->kind != ROUTINE_HELPER) {
-        t->failure = new_block(t, "failed");
-        LLVMPositionBuilderAtEnd(t->builder, t->failure);
-        LLVMBuildRet(t->builder, llvm_integer(t, 32, 1));
-    }
-
     LLVMPositionBuilderAtEnd(t->builder, start);
-    define_parameters(t, routine);
+    (is_gpu_entry ? start_gpu_entry : start_body)(t, routine);
+
     translate_block(t, routine->storage);
     translate_block(t, routine->body);
     if (routine->result.form == FORM_VOID) finish_streams(t, routine);
-    if (routine->kind != ROUTINE_HELPER)
+    if (routine->kind != ROUTINE_HELPER && !is_gpu_entry)
         LLVMBuildRet(t->builder, llvm_integer(t, 32, 0));
     else if (routine->result.form == FORM_VOID)
         LLVMBuildRetVoid(t->builder);
@@ -289,7 +302,9 @@ LLVMModuleRef translate_unit(const Machine *machine, LLVMContextRef context, con
     for (int i = 0; i < unit->tables.count; i++)
         map_put(&t.globals, unit->tables.items[i], translate_table(&t, unit->tables.items[i]));
     Map reached = {0};
-    find_reached(LAST(unit->routines), &reached);
+    if (!is_for_gpu(machine)) find_reached(LAST(unit->routines), &reached);
+    for (int i = 0; is_for_gpu(machine) && i < unit->device_kernels.count; i++)
+        find_reached(unit->device_kernels.items[i], &reached);
     for (int i = 0; i < unit->routines.count; i++)
         if (map_get(&reached, unit->routines.items[i])) translate_routine(&t, unit->routines.items[i]);
     LLVMDisposeBuilder(t.builder);

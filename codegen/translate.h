@@ -16,10 +16,30 @@ typedef struct {
     Map globals;             // of tables and routines
 
     LLVMValueRef function, task;
-    LLVMValueRef *values;      // by id
-    LLVMBasicBlockRef *exits;  // by the id of a loop
-    LLVMBasicBlockRef failure; // returns 1
+    LLVMValueRef *values;                    // by id
+    LLVMBasicBlockRef *exits;                // by the id of a loop
+    LLVMBasicBlockRef failure;               // returns 1, or on a GPU writes the record
+    LLVMValueRef failed[1 + FB_SITE_VALUES]; // on a GPU, the slots in which it finds the site and the values
 } Translator;
+
+enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3 }; // NVPTX's address spaces
+
+// translate.c
+
+LLVMBasicBlockRef new_block(const Translator *t, const char *name);
+void enter_block(const Translator *t, LLVMBasicBlockRef block);
+void jump_to(const Translator *t, LLVMBasicBlockRef to);
+void define_value(const Translator *t, const Inst *inst, LLVMValueRef value);
+void add_attribute(const Translator *t, const char *key, const char *value); // to the function; `value` may be NULL
+
+// translate_gpu.c
+
+void declare_gpu_entry(Translator *t, const Routine *kernel);
+void start_gpu_entry(Translator *t, const Routine *kernel);
+void suit_gpu(const Translator *t, const Routine *routine);
+
+// False for an instruction that is the same as on a processor.
+bool translate_on_gpu(const Translator *t, const Inst *inst, LLVMValueRef *value);
 
 // values.c
 

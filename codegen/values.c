@@ -49,11 +49,12 @@ LLVMValueRef translate_table(const Translator *t, const Inst *table) {
     for (int i = 0; i < table->table.length; i++)
         elements[i] = scalar_constant(type, table->type.element, table->table.elements[i]);
     LLVMValueRef contents = LLVMConstArray2(type, elements, (uint64_t)table->table.length);
-    LLVMValueRef global = LLVMAddGlobal(t->module, LLVMTypeOf(contents), "table");
+    LLVMValueRef global = LLVMAddGlobalInAddressSpace(t->module, LLVMTypeOf(contents), "table",
+                                                      is_for_gpu(t->machine) ? GLOBAL_SPACE : 0);
     LLVMSetInitializer(global, contents);
     LLVMSetGlobalConstant(global, true);
     LLVMSetLinkage(global, LLVMPrivateLinkage);
-    return global;
+    return LLVMConstPointerCast(global, llvm_type(t, table->type));
 }
 
 LLVMValueRef call_intrinsic(const Translator *t, const char *name, LLVMTypeRef *overloads, int overload_count,
