@@ -13,6 +13,10 @@ static bool check(const FbDevice *device, VkResult result, const char *doing, Fb
                     device->info.name, result);
 }
 
+static bool is_ours(const FbDevice *device, FbError *error) {
+    return !((const FbVulkan *)device)->vk->is_inherited || fb_vulkan_refuse_fork(FB_RUN_FAILED, error);
+}
+
 static VkBuffer buffer_of(FbDeviceMemory memory) { return ((const FbVulkanBuffer *)memory.handle)->buffer; }
 
 static int list(FbDeviceInfo *infos, FbError *error) {
@@ -28,12 +32,13 @@ static int list(FbDeviceInfo *infos, FbError *error) {
 
 static void close_device(FbDevice *base) {
     FbVulkan *device = (FbVulkan *)base;
-    if (device->handle) {
+    if (device->handle && !device->vk->is_inherited) {
         fb_vulkan_queue_stop(device);
         fb_vulkan_pipelines_stop(device);
         fb_vulkan_buffers_free(device, device->words);
         device->vk->DestroyDevice(device->handle, NULL);
     }
+    fb_pool_free(device->copiers);
     free(device);
 }
 
@@ -101,12 +106,13 @@ static bool is_want_of_room(VkResult result) {
 }
 
 static bool wait_for(FbDevice *base, FbError *error) {
-    return check(base, fb_vulkan_finish((FbVulkan *)base), "running kernels", error);
+    return is_ours(base, error) && check(base, fb_vulkan_finish((FbVulkan *)base), "running kernels", error);
 }
 
 static bool allocate(FbDevice *base, int64_t bytes, FbDeviceMemory *memory, FbError *error) {
     FbVulkan *device = (FbVulkan *)base;
     *memory = (FbDeviceMemory){0};
+    if (!is_ours(base, error)) return false;
     FbVulkanBuffer *buffer = NULL;
     VkResult result = fb_vulkan_buffer_new(device, bytes, false, &buffer);
     if (is_want_of_room(result)) { // released buffers are freed once earlier work is done
@@ -117,21 +123,26 @@ static bool allocate(FbDevice *base, int64_t bytes, FbDeviceMemory *memory, FbEr
     return is_want_of_room(result) || check(base, result, "allocating memory", error);
 }
 
-static void release(FbDevice *base, FbDeviceMemory memory) { fb_vulkan_free_later((FbVulkan *)base, memory.handle); }
+static void release(FbDevice *base, FbDeviceMemory memory) {
+    FbVulkan *device = (FbVulkan *)base;
+    if (!device->vk->is_inherited) fb_vulkan_free_later(device, memory.handle);
+}
 
 static bool upload(FbDevice *base, FbDeviceMemory to, int64_t at, const void *from, int64_t bytes, FbError *error) {
-    return check(base, fb_vulkan_upload((FbVulkan *)base, buffer_of(to), at, from, bytes), "sending data", error);
+    return is_ours(base, error) &&
+           check(base, fb_vulkan_upload((FbVulkan *)base, buffer_of(to), at, from, bytes), "sending data", error);
 }
 
 static bool download(FbDevice *base, void *to, FbDeviceMemory from, int64_t at, int64_t bytes, FbError *error) {
-    return check(base, fb_vulkan_download((FbVulkan *)base, to, buffer_of(from), at, bytes), "waiting for results",
-                 error);
+    return is_ours(base, error) && check(base, fb_vulkan_download((FbVulkan *)base, to, buffer_of(from), at, bytes),
+                                         "waiting for results", error);
 }
 
 static bool copy(FbDevice *base, FbDeviceMemory to, int64_t to_at, FbDeviceMemory from, int64_t from_at, int64_t bytes,
                  FbError *error) {
     if (to.handle == from.handle && to_at == from_at) return true;
-    return check(base, fb_vulkan_copy((FbVulkan *)base, buffer_of(to), to_at, buffer_of(from), from_at, bytes),
+    return is_ours(base, error) &&
+           check(base, fb_vulkan_copy((FbVulkan *)base, buffer_of(to), to_at, buffer_of(from), from_at, bytes),
                  "copying data", error);
 }
 
@@ -150,7 +161,9 @@ static bool launch(FbDevice *base, int kernel, const uint64_t *words, int word_c
                    FbError *error) {
     FbVulkan *device = (FbVulkan *)base;
     VkPipeline pipeline = VK_NULL_HANDLE;
-    if (!check(base, fb_vulkan_pipeline(device, kernel, threads, &pipeline), "compiling a kernel", error)) return false;
+    if (!is_ours(base, error) ||
+        !check(base, fb_vulkan_pipeline(device, kernel, threads, &pipeline), "compiling a kernel", error))
+        return false;
 
     uint64_t pushed[FB_PUSHED_WORDS + 1] = {0};
     int rest = word_count > FB_PUSHED_WORDS ? word_count - FB_PUSHED_WORDS : 0;

@@ -2,6 +2,7 @@
 #ifndef FB_RUNTIME_DRIVERS_VULKAN_DEVICE_H
 #define FB_RUNTIME_DRIVERS_VULKAN_DEVICE_H
 
+#include "runtime/drivers/staging.h"
 #include "runtime/drivers/vulkan_library.h"
 
 // What a physical device offers.
@@ -33,10 +34,7 @@ typedef struct {
     int command_count;
     FbVulkanBuffer *stage; // through which transfers pass
     int64_t staged;        // bytes of it in use
-    struct {
-        void *to;
-        int64_t at, bytes;
-    } delivery; // from the stage, of a download
+    FbDelivery delivery;   // of a download
     FbVulkanBuffer *released;
 } FbVulkanBatch;
 
@@ -62,6 +60,7 @@ typedef struct {
     VkCommandPool pool;
     FbVulkanBatch batches[FB_VULKAN_BATCHES];
     int current;
+    FbPool *copiers;
 
     VkPipelineLayout layout;
     FbVulkanKernel *kernels; // and last, the probe

@@ -106,16 +106,30 @@ static bool load(FbVulkanLibrary *vk, FbError *error) {
                                 "mesa-vulkan-drivers`)");
 }
 
+bool fb_vulkan_refuse_fork(FbStatus status, FbError *error) {
+    fb_error(error, status, "Vulkan cannot work in a process that was forked after using it");
+    return fb_error_note(error, "help: start the process afresh, as multiprocessing's `spawn` does");
+}
+
+static FbVulkanLibrary library;
+
+static void in_child(void) { library.is_inherited = true; }
+
 const FbVulkanLibrary *fb_vulkan_library(FbError *error) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static FbVulkanLibrary vk;
+    static bool is_watching;
+    if (library.is_inherited) {
+        fb_vulkan_refuse_fork(FB_USAGE, error);
+        return NULL;
+    }
     pthread_mutex_lock(&lock);
+    if (!is_watching) is_watching = pthread_atfork(NULL, NULL, in_child) == 0;
     // A software device's threads start here, and inherit the mode.
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    bool is_loaded = vk.device_count > 0 || load(&vk, error);
+    bool is_loaded = library.device_count > 0 || load(&library, error);
     fesetenv(&callers);
     pthread_mutex_unlock(&lock);
-    return is_loaded ? &vk : NULL;
+    return is_loaded ? &library : NULL;
 }

@@ -29,10 +29,13 @@ typedef struct {
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice devices[FB_MAX_DEVICES];
     uint32_t device_count;
+    bool is_inherited; // through a fork, which left the drivers' threads behind, so a call could wait for ever
 } FbVulkanLibrary;
 
 // Gives NULL and an error of status FB_USAGE unless there is a device.
 const FbVulkanLibrary *fb_vulkan_library(FbError *error);
+
+bool fb_vulkan_refuse_fork(FbStatus status, FbError *error);
 
 const char *fb_vulkan_reason(VkResult result); // such as "the device was lost"
 

@@ -2,16 +2,7 @@
 // stage of another, so a long transfer goes at the speed of the slower side.
 #include "runtime/drivers/vulkan_device.h"
 
-#include <string.h>
-
-enum {
-    MAX_COMMANDS = 128,
-    STAGE_BYTES = 8 << 20,
-    STAGE_ALIGNMENT = 64,
-    LONGEST_COPY = 1 << 30, // lavapipe keeps a length in an int
-};
-
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+enum { MAX_COMMANDS = 128, LONGEST_COPY = 1 << 30 }; // lavapipe keeps a copy's length in an int
 
 static VkResult note(FbVulkan *device, VkResult result) {
     if (device->failure == VK_SUCCESS) device->failure = result;
@@ -73,8 +64,7 @@ static VkResult retire(FbVulkan *device, FbVulkanBatch *batch) {
     if (note(device, device->vk->WaitForFences(device->handle, 1, &batch->done, VK_TRUE, UINT64_MAX)) ||
         note(device, device->vk->ResetFences(device->handle, 1, &batch->done)))
         return device->failure;
-    if (batch->delivery.to)
-        memcpy(batch->delivery.to, batch->stage->mapped + batch->delivery.at, (size_t)batch->delivery.bytes);
+    fb_deliver(&device->copiers, batch->delivery);
     fb_vulkan_buffers_free(device, batch->released);
     *batch = (FbVulkanBatch){.commands = batch->commands, .done = batch->done, .stage = batch->stage};
     return VK_SUCCESS;
@@ -83,7 +73,7 @@ static VkResult retire(FbVulkan *device, FbVulkanBatch *batch) {
 // Leaves the current batch recording, with room for a command and that many bytes on its stage.
 static VkResult make_room(FbVulkan *device, int64_t bytes) {
     FbVulkanBatch *batch = &device->batches[device->current];
-    if (batch->command_count >= MAX_COMMANDS || batch->staged + bytes > STAGE_BYTES) submit(device);
+    if (batch->command_count >= MAX_COMMANDS || batch->staged + bytes > FB_STAGE_BYTES) submit(device);
     batch = &device->batches[device->current];
     if (retire(device, batch)) return device->failure;
     if (batch->state == FB_BATCH_IDLE) {
@@ -92,7 +82,7 @@ static VkResult make_room(FbVulkan *device, int64_t bytes) {
         if (note(device, device->vk->BeginCommandBuffer(batch->commands, &info))) return device->failure;
         batch->state = FB_BATCH_RECORDING;
     }
-    if (bytes > 0 && !batch->stage) note(device, fb_vulkan_buffer_new(device, STAGE_BYTES, true, &batch->stage));
+    if (bytes > 0 && !batch->stage) note(device, fb_vulkan_buffer_new(device, FB_STAGE_BYTES, true, &batch->stage));
     return device->failure;
 }
 
@@ -131,7 +121,7 @@ VkResult fb_vulkan_copy(FbVulkan *device, VkBuffer to, int64_t to_at, VkBuffer f
     VkCommandBuffer commands = NULL;
     for (int64_t done = 0; done < bytes && !fb_vulkan_record(device, &commands); done += LONGEST_COPY) {
         const VkBufferCopy region = {(VkDeviceSize)(from_at + done), (VkDeviceSize)(to_at + done),
-                                     (VkDeviceSize)least(bytes - done, LONGEST_COPY)};
+                                     (VkDeviceSize)(bytes - done < LONGEST_COPY ? bytes - done : LONGEST_COPY)};
         device->vk->CmdCopyBuffer(commands, from, to, 1, &region);
     }
     return device->failure;
@@ -139,31 +129,30 @@ VkResult fb_vulkan_copy(FbVulkan *device, VkBuffer to, int64_t to_at, VkBuffer f
 
 static int64_t take_stage(FbVulkanBatch *batch, int64_t bytes) {
     int64_t at = batch->staged;
-    batch->staged += (bytes + STAGE_ALIGNMENT - 1) / STAGE_ALIGNMENT * STAGE_ALIGNMENT;
+    batch->staged += fb_room_on_stage(bytes);
     return at;
 }
 
 VkResult fb_vulkan_upload(FbVulkan *device, VkBuffer to, int64_t at, const char *from, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += STAGE_BYTES) {
-        int64_t length = least(bytes - done, STAGE_BYTES);
+    for (int64_t done = 0; done < bytes; done += FB_STAGE_BYTES) {
+        int64_t length = fb_stageful(bytes - done);
         if (make_room(device, length)) break;
         FbVulkanBatch *batch = &device->batches[device->current];
         int64_t place = take_stage(batch, length);
-        memcpy(batch->stage->mapped + place, from + done, (size_t)length);
+        fb_deliver(&device->copiers, (FbDelivery){batch->stage->mapped + place, from + done, length});
         fb_vulkan_copy(device, to, at + done, batch->stage->buffer, place, length);
     }
     return device->failure;
 }
 
 VkResult fb_vulkan_download(FbVulkan *device, char *to, VkBuffer from, int64_t at, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += STAGE_BYTES) {
-        int64_t length = least(bytes - done, STAGE_BYTES);
+    for (int64_t done = 0; done < bytes; done += FB_STAGE_BYTES) {
+        int64_t length = fb_stageful(bytes - done);
         if (make_room(device, length)) break;
         FbVulkanBatch *batch = &device->batches[device->current];
-        batch->delivery.to = to + done;
-        batch->delivery.at = take_stage(batch, length);
-        batch->delivery.bytes = length;
-        fb_vulkan_copy(device, batch->stage->buffer, batch->delivery.at, from, at + done, length);
+        int64_t place = take_stage(batch, length);
+        batch->delivery = (FbDelivery){to + done, batch->stage->mapped + place, length};
+        fb_vulkan_copy(device, batch->stage->buffer, place, from, at + done, length);
         submit(device);
     }
     return fb_vulkan_finish(device);
