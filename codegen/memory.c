@@ -6,10 +6,20 @@
 
 enum { CACHE_LINE = 64 };
 
+static bool adds_a_constant(const Inst *inst) {
+    return inst->kind == INST_OP && inst->op == OP_ADD && inst->operands[1]->kind == INST_CONSTANT;
+}
+
+// For a GPU a constant is added last. LLVM would fold it into the index's bits, and no longer see which loads adjoin.
 static LLVMValueRef address_of(const Translator *t, const Inst *inst) {
-    LLVMValueRef offset = value_of(t, inst->operands[1]);
-    return LLVMBuildGEP2(t->builder, stored_type(t, inst->operands[0]->type.element, 1), value_of(t, inst->operands[0]),
-                         &offset, 1, "");
+    LLVMTypeRef element = stored_type(t, inst->operands[0]->type.element, 1);
+    const Inst *index = inst->operands[1];
+    uint64_t constant = 0;
+    for (; is_for_gpu(t->machine) && adds_a_constant(index); index = index->operands[0])
+        constant += index->operands[1]->constant.u;
+    LLVMValueRef offset = value_of(t, index), last = llvm_integer(t, 64, (int64_t)constant);
+    LLVMValueRef address = LLVMBuildGEP2(t->builder, element, value_of(t, inst->operands[0]), &offset, 1, "");
+    return constant ? LLVMBuildGEP2(t->builder, element, address, &last, 1, "") : address;
 }
 
 static LLVMValueRef mask_of(const Translator *t, const Inst *inst, int position, int lanes) {
