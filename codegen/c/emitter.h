@@ -6,7 +6,7 @@
 #ifndef FB_CODEGEN_C_EMITTER_H
 #define FB_CODEGEN_C_EMITTER_H
 
-#include "codegen/c/placement.h"
+#include "codegen/c/scribe.h"
 #include "codegen/c/spelling.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -18,19 +18,15 @@ typedef struct {
 } Piece;
 
 typedef struct {
+    Scribe scribe;
     int vector_bytes;
     Text definitions; // of the types and operations used so far
     Map defined;
     Map globals; // the names of routines and tables
 
-    // Of the routine being written. The arrays are by id.
-    Placement *placements;
-    const char **names;
-    FbType *masks;
+    // Of the routine being written.
+    FbType *masks; // by id
     FbType variable_mask;
-    Map taken;
-    Text text;
-    int indent;
 } Emitter;
 
 // operations.c. Each defines what it names, the first time.
@@ -47,10 +43,9 @@ const char *operation_for(Emitter *emitter, const char *name, FbType element, in
 FbType held_as(Emitter *emitter, const Inst *inst); // its element type, or its mask's
 int part_lanes(const Emitter *emitter, FbType element, int lanes);
 
-// An operand: its name, or its expression if it is inline. `bare` drops the brackets round either.
+// An operand: its name, or its expression if it is inline.
 const char *operand_text(Emitter *emitter, const Inst *inst);
 const char *piece_of(Emitter *emitter, const Inst *inst, Piece piece);
-const char *bare(const char *expression);
 
 // What the instruction itself computes, in the type that it is held as.
 const char *expression_of(Emitter *emitter, const Inst *inst, int first, int count);

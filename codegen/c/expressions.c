@@ -1,17 +1,7 @@
-// Values as C expressions. One that is an operator comes in brackets, which `bare` drops where they are not needed.
+// Values as C expressions.
 #include "codegen/c/emitter.h"
 
 #include <string.h>
-
-const char *bare(const char *expression) {
-    int depth = 0;
-    size_t length = strlen(expression);
-    for (size_t i = 0; i + 1 < length; i++) {
-        depth += (expression[i] == '(') - (expression[i] == ')');
-        if (depth == 0) return expression;
-    }
-    return length > 1 ? format("%.*s", (int)length - 2, expression + 1) : expression;
-}
 
 static bool is_mask(const Inst *inst) { return inst->type.element == FB_BOOL && inst->type.lanes > 1; }
 static bool is_uniform(const Inst *inst) { return inst->kind == INST_CONSTANT || inst->kind == INST_SPLAT; }
@@ -38,14 +28,10 @@ int part_lanes(const Emitter *emitter, FbType element, int lanes) {
     return lanes < most ? lanes : most;
 }
 
-static bool is_inline(const Emitter *emitter, const Inst *inst) {
-    return inst->owner && emitter->placements[inst->id].is_inline;
-}
-
 const char *operand_text(Emitter *emitter, const Inst *inst) {
     if (inst->kind == INST_CONSTANT) return c_constant(inst->constant, inst->type.element);
     if (inst->kind == INST_TABLE) return map_get(&emitter->globals, inst);
-    return is_inline(emitter, inst) ? expression_of(emitter, inst, 0, 1) : emitter->names[inst->id];
+    return is_inline(&emitter->scribe, inst) ? expression_of(emitter, inst, 0, 1) : emitter->scribe.names[inst->id];
 }
 
 static const char *numbers_from(int first, int count) {
@@ -61,8 +47,8 @@ static const char *apply(Emitter *emitter, const char *name, Piece piece, const 
 // Lanes within one part of a named vector.
 static const char *named_lanes(Emitter *emitter, const Inst *inst, int first, int count) {
     int lanes = part_lanes(emitter, held_as(emitter, inst), inst->type.lanes);
-    const char *part = lanes == inst->type.lanes ? emitter->names[inst->id]
-                                                 : format("%s[%d]", emitter->names[inst->id], first / lanes);
+    const char *part = lanes == inst->type.lanes ? emitter->scribe.names[inst->id]
+                                                 : format("%s[%d]", emitter->scribe.names[inst->id], first / lanes);
     if (count == lanes) return part;
     if (count == 1) return format("%s[%d]", part, first % lanes);
     return format("__builtin_shufflevector(%s, %s, %s)", part, part, numbers_from(first % lanes, count));
@@ -96,8 +82,8 @@ const char *piece_of(Emitter *emitter, const Inst *inst, Piece piece) {
         return piece.count == 1 ? format("(%s)", bare(value)) : apply(emitter, "splat", piece, value);
     }
     if (piece.element != held_as(emitter, inst)) return converted(emitter, inst, piece);
-    return is_inline(emitter, inst) ? expression_of(emitter, inst, piece.first, piece.count)
-                                    : named_lanes(emitter, inst, piece.first, piece.count);
+    return is_inline(&emitter->scribe, inst) ? expression_of(emitter, inst, piece.first, piece.count)
+                                             : named_lanes(emitter, inst, piece.first, piece.count);
 }
 
 const char *parts_of(Emitter *emitter, const Inst *inst, Piece piece) {
@@ -143,15 +129,6 @@ static const char *function_for(const Inst *inst) {
     return type == FB_U32 || type == FB_U64 || inst->never_wraps ? NULL : of_integers[inst->op];
 }
 
-static const char *symbol_for(Op op, bool is_logical) {
-    static const char *const symbols[OP_CONSTANT] = {
-        [OP_ADD] = "+",  [OP_SUB] = "-", [OP_MUL] = "*", [OP_DIV] = "/", [OP_QUOT] = "/", [OP_REM] = "%",
-        [OP_NEG] = "-",  [OP_AND] = "&", [OP_OR] = "|",  [OP_XOR] = "^", [OP_NOT] = "~",  [OP_SHL] = "<<",
-        [OP_SHR] = ">>", [OP_EQ] = "==", [OP_NE] = "!=", [OP_LT] = "<",  [OP_LE] = "<="};
-    static const char *const logical[OP_CONSTANT] = {[OP_AND] = "&&", [OP_OR] = "||", [OP_XOR] = "!=", [OP_NOT] = "!"};
-    return is_logical && logical[op] ? logical[op] : symbols[op];
-}
-
 static const char *arithmetic(Emitter *emitter, const Inst *inst, Piece piece) {
     if (inst->op == OP_CONVERT || inst->op == OP_BITCAST) return conversion(emitter, inst, piece);
     bool is_scalar = inst->type.lanes == 1;
@@ -186,12 +163,11 @@ static const char *arithmetic(Emitter *emitter, const Inst *inst, Piece piece) {
 }
 
 const char *negated(Emitter *emitter, const Inst *condition) {
-    if (is_inline(emitter, condition) && condition->kind == INST_OP) {
+    if (is_inline(&emitter->scribe, condition) && condition->kind == INST_OP) {
         if (condition->op == OP_NOT) return operand_text(emitter, condition->operands[0]);
         if (op_is_comparison(condition->op) && !fb_is_float(condition->operands[0]->type.element)) {
-            static const char *const opposites[] = {"!=", "==", "<=", "<"};
-            return format("(%s %s %s)", operand_text(emitter, condition->operands[1]), opposites[condition->op - OP_EQ],
-                          operand_text(emitter, condition->operands[0]));
+            const char *left = operand_text(emitter, condition->operands[0]);
+            return opposite_of(condition->op, left, operand_text(emitter, condition->operands[1]));
         }
     }
     return format("(!%s)", operand_text(emitter, condition));
@@ -201,7 +177,7 @@ const char *negated(Emitter *emitter, const Inst *condition) {
 static const char *offset_of(Emitter *emitter, const Inst *offset, int first) {
     const char *text = operand_text(emitter, offset);
     if (offset->kind == INST_CONSTANT) return c_constant((Scalar){.u = offset->constant.u + (uint64_t)first}, FB_I64);
-    if (is_inline(emitter, offset) && offset->kind == INST_OP && offset->op <= OP_MUL)
+    if (is_inline(&emitter->scribe, offset) && offset->kind == INST_OP && offset->op <= OP_MUL)
         text = format("(%s %s %s)", operand_text(emitter, offset->operands[0]), symbol_for(offset->op, false),
                       operand_text(emitter, offset->operands[1]));
     return first ? format("(%s + %d)", text, first) : text;
@@ -283,7 +259,7 @@ const char *expression_of(Emitter *emitter, const Inst *inst, int first, int cou
     const Inst *operand = inst->operand_count ? inst->operands[0] : inst;
     switch (inst->kind) {
     case INST_GET:
-        return inst->type.lanes == 1 ? emitter->names[operand->id] : named_lanes(emitter, operand, first, count);
+        return inst->type.lanes == 1 ? emitter->scribe.names[operand->id] : named_lanes(emitter, operand, first, count);
     case INST_OP: return arithmetic(emitter, inst, piece);
     case INST_PACK: return packed(emitter, inst, piece);
     case INST_IOTA:

@@ -40,7 +40,8 @@ bool is_view(const Inst *inst) {
 
 static bool may_write(const Inst *inst) {
     return inst->kind == INST_STORE || inst->kind == INST_COPY || inst->kind == INST_CALL ||
-           inst->kind == INST_RUNTIME || inst->kind == INST_LAUNCH;
+           inst->kind == INST_RUNTIME || inst->kind == INST_LAUNCH || inst->kind == INST_BARRIER ||
+           inst->kind == INST_ATOMIC;
 }
 
 static void number(Placer *placer, Insts insts, const Block *parent, bool is_loop) {
@@ -128,6 +129,7 @@ static bool can_inline(const Placer *placer, const Inst *inst) {
     const Facts *facts = &placer->facts[inst->id];
     bool has_one_place = facts->uses == 1 && !facts->is_used_elsewhere && facts->depth <= MAX_DEPTH && !inst->label;
     switch (inst->kind) {
+    case INST_MEMBER:
     case INST_SPLAT:
     case INST_IOTA: return true;
     case INST_SHUFFLE: return is_view(inst);

@@ -47,8 +47,8 @@ const char *c_identifier(const char *name) {
 }
 
 // The entry of a name holds the last number that was tried after it.
-const char *c_new_identifier(Map *taken, const char *name) {
-    const char *stem = c_identifier(name), *candidate = intern(stem, strlen(stem));
+const char *new_identifier(Map *taken, const char *stem) {
+    const char *candidate = intern(stem, strlen(stem));
     int *number = map_get(taken, candidate);
     while (map_get(taken, candidate)) {
         candidate =
@@ -58,6 +58,8 @@ const char *c_new_identifier(Map *taken, const char *name) {
     map_put(taken, candidate, duplicate(&(int){1}, sizeof(int)));
     return candidate;
 }
+
+const char *c_new_identifier(Map *taken, const char *name) { return new_identifier(taken, c_identifier(name)); }
 
 const char *c_string(const char *text) {
     if (!text) return "0";

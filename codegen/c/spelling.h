@@ -8,8 +8,9 @@
 // `name`, with `_` after it if C, C++, their usual headers or our own code have a use for it.
 const char *c_identifier(const char *name);
 
-// Likewise, and numbered if that is in `taken` already, to which it is added.
-const char *c_new_identifier(Map *taken, const char *name);
+// `stem`, numbered if that is in `taken` already, to which it is added.
+const char *new_identifier(Map *taken, const char *stem);
+const char *c_new_identifier(Map *taken, const char *name); // both of those
 
 const char *c_string(const char *text);  // in quotes, or NULL as `0`; clipped to what every compiler takes
 const char *c_comment(const char *text); // fit to follow `//`
