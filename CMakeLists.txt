@@ -36,6 +36,7 @@ endif()
 
 find_package(Threads REQUIRED)
 include(cmake/llvm.cmake)
+include(cmake/glslang.cmake)
 
 # add_layer(FOLDER LIBRARY...) makes a library of the C files in FOLDER and its subfolders, other than a main.c.
 function(add_layer folder)
@@ -92,7 +93,7 @@ target_include_directories(frontend PRIVATE ${GENERATED})
 
 add_layer(ir support)
 add_layer(typecheck ir frontend prelude)
-add_layer(codegen ir llvm ${CMAKE_DL_LIBS})
+add_layer(codegen ir llvm glslang ${CMAKE_DL_LIBS})
 embed_text(codegen call_types_text ${PROJECT_SOURCE_DIR}/runtime/call_types.h)
 set(carried ${PROJECT_SOURCE_DIR}/codegen/c/carried)
 embed_text(codegen c_services_text ${carried}/guards.h ${PROJECT_SOURCE_DIR}/runtime/cut.h ${carried}/services.h)
@@ -100,6 +101,8 @@ embed_text(codegen c_description_text ${carried}/description.h ${carried}/messag
 embed_text(codegen c_labels_text ${carried}/labels.h)
 embed_text(codegen c_call_text ${carried}/call.h)
 embed_text(codegen c_backend_text ${PROJECT_SOURCE_DIR}/codegen/c/backend_call.h ${carried}/backend.h)
+file(GLOB glsl_files CONFIGURE_DEPENDS codegen/glsl/carried/*.glsl)
+embed_text(codegen glsl_library_text ${glsl_files})
 add_layer(driver codegen typecheck embedded_runtime)
 
 add_executable(floatyboat driver/main.c)

@@ -103,7 +103,8 @@ static void survey_properties(const FbVulkanLibrary *vk, VkPhysicalDevice device
     survey->max_allocations = limits->maxMemoryAllocationCount;
     survey->full_subgroup = v11.subgroupSize;
 
-    VkSubgroupFeatureFlags shuffles = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    VkSubgroupFeatureFlags shuffles =
+        VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
     need(info,
          v11.subgroupSize >= FB_VULKAN_WARP && (v11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
              (v11.subgroupSupportedOperations & shuffles) == shuffles,
