@@ -41,9 +41,9 @@ static const VkDebugUtilsMessengerCreateInfoEXT MESSENGER = {
 // Mesa's layer for choosing a display's device complains if there is no desktop, and only the environment turns it off.
 // setenv could free the list under another thread, so a second list stands in for a moment, and is never freed.
 static char **environment_without_desktop(void) {
-    static char **list;
+    static char **volatile list;
     const char *folder = getenv("XDG_RUNTIME_DIR");
-    if (!environ || (folder && *folder == '/')) return environ;
+    if (!environ || list || (folder && *folder == '/')) return environ;
     size_t count = 0;
     while (environ[count]) count++;
     list = (char **)calloc(count + 2, sizeof *list);
