@@ -37,7 +37,7 @@ static Root declare_array(Shader *shader, const Inst *array) {
                    array->table.length ? table_elements(array) : format("%s(0)", element));
     } else {
         text_print(&shader->arrays, "\n%s %s[%d];\n",
-                   array->kind == INST_SHARED ? format("shared %s", stored_type(type)) : held_type(type), name,
+                   array->kind == INST_SHARED ? format("shared %s", glsl_stored_type(type)) : held_type(type), name,
                    array->length);
     }
     return (Root){array, name};
@@ -112,7 +112,8 @@ const char *glsl_load(Procedure *procedure, const Inst *pointer, const char *off
 const char *glsl_store(Procedure *procedure, const Inst *pointer, const char *offset, const char *value) {
     FbType type = pointer->type.element;
     if (is_compact(root_of(procedure, pointer).array) && fb_type_size(type) < 4)
-        value = format("%s(%s)", stored_type(type), type == FB_BOOL ? format("uint(%s)", bare(value)) : bare(value));
+        value =
+            format("%s(%s)", glsl_stored_type(type), type == FB_BOOL ? format("uint(%s)", bare(value)) : bare(value));
     return format("%s = %s", element_of(procedure, pointer, offset, false), bare(value));
 }
 

@@ -89,7 +89,7 @@ static const char *meaning(char letter, FbType type) {
     switch (letter) {
     case 't': return fb_type_name(type);
     case 'T': return held_type(type);
-    case 'S': return stored_type(type);
+    case 'S': return glsl_stored_type(type);
     case 'N': return format("%d", fb_type_size(type));
     case 'L': return glsl_literal(scalar_lowest(type), type);
     case 'H': return glsl_literal(scalar_highest(type), type);

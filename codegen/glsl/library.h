@@ -5,7 +5,7 @@
 #include "ir/ops.h"
 
 const char *held_type(FbType type);                  // of a value: narrow integers are held in 32 bits
-const char *stored_type(FbType type);                // of an element of a buffer
+const char *glsl_stored_type(FbType type);           // of an element of a buffer
 const char *glsl_literal(Scalar value, FbType type); // which needs no brackets as an operand
 const char *glsl_identifier(const char *name);       // that nothing of GLSL's or of ours can be
 

@@ -13,7 +13,7 @@ const char *held_type(FbType type) {
     return fb_is_signed(type) ? "int" : "uint";
 }
 
-const char *stored_type(FbType type) {
+const char *glsl_stored_type(FbType type) {
     return fb_type_size(type) >= 4 ? held_type(type) : c_type(type == FB_BOOL ? FB_U8 : type);
 }
 
