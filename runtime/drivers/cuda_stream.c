@@ -54,14 +54,14 @@ int fb_cuda_upload(FbCudaStream *stream, uint64_t to, const char *from, int64_t 
 }
 
 // Only the last piece can be short, so no stage has two deliveries.
-int fb_cuda_download(FbCudaStream *stream, char *to, uint64_t from, int64_t bytes) {
+int fb_cuda_download(FbCudaStream *stream, void *to, uint64_t from, int64_t bytes) {
     int result = 0;
     for (int64_t done = 0; done < bytes && !result; done += FB_STAGE_BYTES) {
         int64_t length = fb_stageful(bytes - done);
         char *room = NULL;
         if ((result = take_room(stream, length, &room))) break;
         result = stream->cu->MemcpyDtoHAsync(room, from + (uint64_t)done, (size_t)length, stream->handle);
-        if (!result) stream->stages[stream->current].delivery = (FbDelivery){to + done, room, length};
+        if (!result) stream->stages[stream->current].delivery = (FbDelivery){(char *)to + done, room, length};
     }
     int finished = fb_cuda_finish(stream);
     return result ? result : finished;

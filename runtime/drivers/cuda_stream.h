@@ -24,7 +24,7 @@ typedef struct {
 } FbCudaStream;
 
 int fb_cuda_upload(FbCudaStream *stream, uint64_t to, const char *from, int64_t bytes);
-int fb_cuda_download(FbCudaStream *stream, char *to, uint64_t from, int64_t bytes);
+int fb_cuda_download(FbCudaStream *stream, void *to, uint64_t from, int64_t bytes);
 int fb_cuda_finish(FbCudaStream *stream);
 void fb_cuda_stream_stop(FbCudaStream *stream);
 

@@ -87,7 +87,7 @@ VkResult fb_vulkan_finish(FbVulkan *device);
 void fb_vulkan_free_later(FbVulkan *device, FbVulkanBuffer *buffer);
 
 VkResult fb_vulkan_upload(FbVulkan *device, VkBuffer to, int64_t at, const char *from, int64_t bytes);
-VkResult fb_vulkan_download(FbVulkan *device, char *to, VkBuffer from, int64_t at, int64_t bytes);
+VkResult fb_vulkan_download(FbVulkan *device, void *to, VkBuffer from, int64_t at, int64_t bytes);
 VkResult fb_vulkan_copy(FbVulkan *device, VkBuffer to, int64_t to_at, VkBuffer from, int64_t from_at, int64_t bytes);
 
 // vulkan_pipelines.c

@@ -145,13 +145,13 @@ VkResult fb_vulkan_upload(FbVulkan *device, VkBuffer to, int64_t at, const char 
     return device->failure;
 }
 
-VkResult fb_vulkan_download(FbVulkan *device, char *to, VkBuffer from, int64_t at, int64_t bytes) {
+VkResult fb_vulkan_download(FbVulkan *device, void *to, VkBuffer from, int64_t at, int64_t bytes) {
     for (int64_t done = 0; done < bytes; done += FB_STAGE_BYTES) {
         int64_t length = fb_stageful(bytes - done);
         if (make_room(device, length)) break;
         FbVulkanBatch *batch = &device->batches[device->current];
         int64_t place = take_stage(batch, length);
-        batch->delivery = (FbDelivery){to + done, batch->stage->mapped + place, length};
+        batch->delivery = (FbDelivery){(char *)to + done, batch->stage->mapped + place, length};
         fb_vulkan_copy(device, batch->stage->buffer, place, from, at + done, length);
         submit(device);
     }
