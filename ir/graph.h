@@ -194,6 +194,8 @@ static inline Region *last_region(const Node *node) {
 static inline Node *rerun_of(const Node *loop) {
     return loop->compound->rerun && loop->compound->rerun->region == loop->region ? loop->compound->rerun : NULL;
 }
+enum { MAX_PARTS = 9 }; // of a reduce_each
+
 // The value of a reduce, or those of a reduce_each.
 static inline int part_count(const Node *reduce) {
     return reduce->op == OP_REDUCE_EACH ? reduce->compound->results.count : 1;

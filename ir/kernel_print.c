@@ -32,7 +32,9 @@ static const char *operation(const Inst *inst) {
     case INST_LOOP: return format("loop %s", reference(inst));
     case INST_BREAK: return format("break %s", reference(inst->target));
     case INST_NOTE: return format("# %s", inst->label);
-    case INST_LOCAL: return format("local %d", inst->length);
+    case INST_ATOMIC: return format("atomic %s", op_info(inst->op)->name);
+    case INST_SHARED:
+    case INST_LOCAL: return format("%s %d", names[inst->kind], inst->length);
     default: return names[inst->kind];
     }
 }
@@ -57,7 +59,8 @@ static void print_block(Text *text, Insts block, int indent) {
 
 static void print_routine(Text *text, const Routine *routine) {
     static const char *const kinds[] = {"host", "kernel", "helper"};
-    text_print(text, "\n# %s\n%s %s(", routine->note, kinds[routine->kind], routine->name);
+    static const char *const runners[] = {[BY_WORKER] = "", [BY_THREAD] = "thread ", [BY_TEAM] = "team "};
+    text_print(text, "\n# %s\n%s%s %s(", routine->note, runners[routine->runner], kinds[routine->kind], routine->name);
     for (int i = 0; i < routine->parameters.count; i++) {
         const Inst *parameter = routine->parameters.items[i];
         text_print(text, "%s%s: %s", i ? ", " : "", reference(parameter), type_text(parameter->type));

@@ -44,8 +44,13 @@ static void verify_types(const Verifier *verifier, const Inst *inst) {
         EXPECT(is_host || (inst->service == SERVICE_FAIL && verifier->routine->kind == ROUTINE_KERNEL));
         break;
     case INST_LAUNCH:
-        EXPECT(is_host && inst->operand_count - 2 == inst->routine->parameters.count - KERNEL_CAPTURES);
+        EXPECT(is_host &&
+               inst->operand_count - first_capture(inst) == inst->routine->parameters.count - KERNEL_CAPTURES);
         break;
+    case INST_MEMBER:
+    case INST_BARRIER:
+    case INST_EXCHANGE: EXPECT(verifier->routine->runner == BY_TEAM); break;
+    case INST_ATOMIC: verify_access(verifier, inst, (Type){FORM_NUMBER, FB_I64, 1}, 3); break;
     case INST_CALL:
         for (int i = 0; i < inst->operand_count; i++)
             EXPECT(same_type(inst->operands[i]->type, inst->routine->parameters.items[i]->type));

@@ -12,6 +12,9 @@ typedef enum {
     LOOP_HOST,     // a loop in host code, one step after another
 } LoopFate;
 
+// The ways in which a GPU may run a kernel, as bits of a set.
+enum { ON_THREADS = 1, ON_TEAMS = 2, ON_HOST_IF_LONG = 4 };
+
 typedef struct {
     Span span;
     const char *label; // the user's name for its value, or NULL
@@ -21,6 +24,7 @@ typedef struct {
     int lanes;              // of its own iterations that run at once; 1 if it is not vectorised
     int outer_lanes;        // of a loop around it, in each of which it runs; 1 if there is none
     bool is_threaded;
+    unsigned runs_on;
     VECTOR(Span) siblings; // of the other reductions that share this loop
 } LoopNote;
 

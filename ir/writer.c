@@ -327,12 +327,19 @@ Inst *write_runtime(Writer *writer, Service service, Type result, Inst *const *a
     return call;
 }
 
-void write_launch(Writer *host, Writer *kernel, Inst *count, Inst *task_length) {
+Inst *write_launch(Writer *host, Writer *kernel, Inst *count, Inst *task_length, Inst *manner) {
     Insts operands = {0};
     PUSH(operands, count);
     PUSH(operands, task_length);
+    if (manner) PUSH(operands, manner);
     for (int i = 0; i < kernel->captured.count; i++) PUSH(operands, kernel->captured.items[i]);
-    append(host, INST_LAUNCH, void_type(), operands.items, operands.count)->routine = writer_finish(kernel);
+    Inst *launch =
+        append(host, INST_LAUNCH, manner ? number_type(FB_BOOL, 1) : void_type(), operands.items, operands.count);
+    launch->routine = writer_finish(kernel);
+    if (!manner) return launch;
+    launch->routine->number = host->unit->device_kernels.count;
+    PUSH(host->unit->device_kernels, launch->routine);
+    return launch;
 }
 
 void write_return(Writer *writer, Inst *value) {
@@ -341,3 +348,30 @@ void write_return(Writer *writer, Inst *value) {
 }
 
 void write_note(Writer *writer, const char *text) { append(writer, INST_NOTE, void_type(), NULL, 0)->label = text; }
+
+Inst *write_shared(Writer *writer, FbType element, int length, const char *label) {
+    Inst *shared = write_local(writer, element, length, label);
+    shared->kind = INST_SHARED;
+    return shared;
+}
+
+Inst *write_member(Writer *writer) { return append(writer, INST_MEMBER, number_type(FB_I64, 1), NULL, 0); }
+void write_barrier(Writer *writer) { append(writer, INST_BARRIER, void_type(), NULL, 0); }
+
+Inst *write_exchange(Writer *writer, Inst *value, int bits) {
+    return is_known(value) ? value : append(writer, INST_EXCHANGE, value->type, (Inst *[]){value, integer(bits)}, 2);
+}
+
+void write_atomic(Writer *writer, Op op, Inst *pointer, Inst *offset, Inst *value) {
+    append(writer, INST_ATOMIC, void_type(), (Inst *[]){pointer, offset, value}, 3)->op = op;
+}
+
+Inst *write_promised(Writer *kernel, Type type, const char *label) {
+    PUSH(kernel->captured, NULL);
+    return write_parameter(kernel, type, label);
+}
+
+void keep_promise(Writer *kernel, const Inst *promised, Inst *value) {
+    for (int i = 0; i < kernel->captured.count; i++)
+        if (kernel->routine->parameters.items[KERNEL_CAPTURES + i] == promised) kernel->captured.items[i] = value;
+}

@@ -93,8 +93,20 @@ Counter write_vectors_next(Writer *writer, Counter counter);
 
 Inst *write_call(Writer *writer, Routine *helper, Inst *const *arguments);
 Inst *write_runtime(Writer *writer, Service service, Type result, Inst *const *arguments);
-void write_launch(Writer *host, Writer *kernel, Inst *count, Inst *task_length); // finishes the kernel
+// Finishes the kernel. `manner` is NULL unless that is a GPU's.
+Inst *write_launch(Writer *host, Writer *kernel, Inst *count, Inst *task_length, Inst *manner);
 void write_return(Writer *writer, Inst *value);
 void write_note(Writer *writer, const char *text);
+
+// For a GPU.
+Inst *write_shared(Writer *writer, FbType element, int length, const char *label);
+Inst *write_member(Writer *writer);
+void write_barrier(Writer *writer);
+Inst *write_exchange(Writer *writer, Inst *value, int bits);
+void write_atomic(Writer *writer, Op op, Inst *pointer, Inst *offset, Inst *value);
+
+// A capture whose host value is given later, though before the launch.
+Inst *write_promised(Writer *kernel, Type type, const char *label);
+void keep_promise(Writer *kernel, const Inst *promised, Inst *value);
 
 #endif

@@ -55,14 +55,13 @@ int32_t fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64_t 
 // keeps a copy of a buffer on the device, and moves the contents to whichever side needs them.
 
 typedef enum {
-    FB_DEVICE_GRAIN,      // of the run, or 0
-    FB_DEVICE_STEP_LIMIT, // as in FbDevice
-    FB_DEVICE_SCRATCH,    // the bytes that one launch's tasks may use between them
+    FB_DEVICE_GRAIN,   // of the run, or 0
+    FB_DEVICE_SCRATCH, // the bytes that one launch's tasks may use between them
 } FbDeviceNumber;
 
 int64_t fb_device_number(FbTask *task, int64_t which);
 
-// Each comes before the host's own access to those bytes.
+// Each comes before the host's own access to those bytes, or with -1 to any of their buffer.
 int32_t fb_device_read(FbTask *task, const void *address, int64_t bytes);
 int32_t fb_device_write(FbTask *task, void *address, int64_t bytes);
 int32_t fb_device_copy(FbTask *task, void *to, const void *from, int64_t bytes);

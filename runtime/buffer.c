@@ -6,8 +6,8 @@
 // grow with the number of steps, however the sizes wander. All blocks are on one list, by which a failed run is undone.
 #include "runtime/buffer.h"
 
+#include "runtime/device/residence.h"
 #include "runtime/machine.h"
-#include "runtime/task.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -197,6 +197,7 @@ FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t element_size, int64
 
     buffer->bytes = bytes;
     buffer->references = 1;
+    buffer->mirror = NULL;
     ASAN_UNPOISON_MEMORY_REGION(buffer->data, (size_t)bytes);
     return buffer;
 }
@@ -224,14 +225,17 @@ void fb_buffer_retain(FbTask *task, FbBuffer *buffer) {
 }
 
 void fb_buffer_release(FbTask *task, FbBuffer *buffer) {
-    if (buffer && --buffer->references == 0) spare_push(&task->run->heap, buffer);
+    if (!buffer || --buffer->references > 0) return;
+    if (buffer->mirror) fb_mirror_drop(buffer);
+    spare_push(&task->run->heap, buffer);
 }
 
 FbBuffer *fb_buffer_unshare(FbTask *task, FbBuffer *buffer, int64_t site) {
     if (buffer->references == 1) return buffer;
     FbBuffer *copy = fb_buffer_new(task, buffer->bytes, 1, site);
     if (!copy) return NULL;
-    memcpy(copy->data, buffer->data, (size_t)buffer->bytes);
+    if (!task->run->residence) memcpy(copy->data, buffer->data, (size_t)buffer->bytes);
+    if (task->run->residence && fb_device_copy(task, copy->data, buffer->data, buffer->bytes) != 0) return NULL;
     buffer->references--;
     return copy;
 }

@@ -4,13 +4,18 @@
 
 #include "runtime/abi.h"
 
+typedef struct FbMirror FbMirror;
+
 // The run keeps one reference to each input's buffer, so that one is never written in place or reused.
 struct FbBuffer {
     void *data;
     int64_t bytes;
     int64_t references;
     int64_t capacity;
-    FbBuffer *next_spare;
+    union {
+        FbBuffer *next_spare;
+        FbMirror *mirror; // of one in use, in a run that has a GPU; or NULL
+    };
     FbBuffer *previous, *next; // among all of the heap's blocks
     int32_t size_class;
     int32_t offset; // of this header in its block

@@ -20,7 +20,8 @@ typedef enum { FB_FORMAT_TEXT, FB_FORMAT_JSON, FB_FORMAT_CSV, FB_FORMAT_HEX } Fb
 // All zeros means that nothing was given. The strings point into argv.
 typedef struct {
     int workers;
-    int64_t grain; // 0 lets each kernel's cost decide
+    int64_t grain;     // 0 lets each kernel's cost decide
+    bool keeps_inputs; // every execution has the same ones, so they can stay on a GPU
     FbFormat format;
     const char *out;
     const char *report;

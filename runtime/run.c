@@ -1,7 +1,7 @@
 // Executes a program: shows it the inputs as buffers, calls its entry in the default floating-point mode, and keeps
 // what it hands over as outputs.
+#include "runtime/device/residence.h"
 #include "runtime/machine.h"
-#include "runtime/task.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -26,15 +26,20 @@ FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *e
         run->outputs = calloc((size_t)program->output_count + 1, sizeof *run->outputs);
         run->string_codes = calloc((size_t)program->input_count + 1, sizeof *run->string_codes);
         run->output_buffers = (FbBuffer **)calloc((size_t)program->output_count + 1, sizeof *run->output_buffers);
-        if (run->input_buffers && run->outputs && run->output_buffers && run->string_codes) return run;
+    }
+    if (!run || !run->input_buffers || !run->outputs || !run->output_buffers || !run->string_codes) {
+        fb_error_no_memory(error);
+    } else {
+        if (program->device) run->residence = fb_residence_new(program->device, options->keeps_inputs, error);
+        if (run->residence || !program->device) return run;
     }
     fb_run_free(run);
-    fb_error_no_memory(error);
     return NULL;
 }
 
 void fb_run_free(FbRun *run) {
     if (!run) return;
+    fb_residence_free(run->residence);
     fb_pool_free(run->pool);
     fb_heap_clear(&run->heap);
     free(run->input_buffers);
@@ -111,6 +116,15 @@ static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
     return true;
 }
 
+static bool make_canonical(FbTask *task, int64_t output) {
+    FbArray *array = &task->run->outputs[output];
+    FbBuffer **buffer = &task->run->output_buffers[output];
+    if (fb_is_float(array->type)) *buffer = fb_nans_make_canonical(task, *buffer, array->type, fb_array_count(array));
+    array->data = *buffer ? (*buffer)->data : NULL;
+    return *buffer != NULL;
+}
+
+// A GPU's outputs are fetched once the clock has stopped.
 bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
     const FbProgram *program = run->program;
     fb_heap_reclaim(&run->heap);
@@ -124,11 +138,22 @@ bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
+    bool failed = run->residence && !fb_residence_begin(&run->host);
     int64_t start = fb_nanoseconds();
-    bool failed = program->entry(&run->host, program->context) != 0;
+    failed = failed || program->entry(&run->host, program->context) != 0 ||
+             (run->residence && !fb_residence_wait(&run->host));
     run->seconds = (double)(fb_nanoseconds() - start) / 1e9;
-    for (int i = 0; i < program->output_count; i++) failed |= !run->outputs[i].data;
-    if (failed) fb_failure_describe(&run->host.failure, program, error);
+    for (int i = 0; i < program->output_count; i++) {
+        failed = failed || !run->outputs[i].data;
+        if (run->residence)
+            failed =
+                failed || !fb_bring_to_host(&run->host, run->outputs[i].data, false) || !make_canonical(&run->host, i);
+    }
+    if (run->residence) fb_residence_end(run);
+    if (failed && run->host.failure.kind == FB_FAILURE_DEVICE)
+        *error = run->residence->error;
+    else if (failed)
+        fb_failure_describe(&run->host.failure, program, error);
     fesetenv(&callers);
     if (!failed) return true;
 
@@ -140,8 +165,11 @@ bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
 const FbArray *fb_run_outputs(const FbRun *run) { return run->outputs; }
 
 FbReport fb_run_report(const FbRun *run) {
-    return (FbReport){.backend = "cpu",
-                      .device = "cpu",
+    const FbResidence *gpu = run->residence;
+    return (FbReport){.backend = gpu ? gpu->device->driver->name : "cpu",
+                      .device = gpu ? gpu->device->info.name : "cpu",
+                      .device_kernels = gpu ? gpu->launches : 0,
+                      .traffic = gpu ? gpu->traffic : (FbTraffic){0},
                       .workers = run->guest_workers ? run->guest_workers
                                  : run->pool        ? fb_pool_workers(run->pool)
                                                     : run->workers,
@@ -169,13 +197,8 @@ int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t 
     const FbOutput *declared = &task->run->program->outputs[output];
     FbArray array = {.type = declared->type, .rank = declared->rank};
     for (int axis = 0; axis < array.rank; axis++) array.lengths[axis] = lengths[axis];
-
-    if (!canonical && fb_is_float(array.type)) {
-        buffer = fb_nans_make_canonical(task, buffer, array.type, fb_array_count(&array));
-        if (!buffer) return 1;
-    }
     array.data = buffer->data;
     task->run->outputs[output] = array;
     task->run->output_buffers[output] = buffer;
-    return 0;
+    return !canonical && !task->run->residence && !make_canonical(task, output);
 }

@@ -36,7 +36,8 @@ FbPathPart fb_inputs_path(const FbInputs *inputs, int argument);
 // A program with its threads and buffers, which last from one execution to the next.
 typedef struct FbRun FbRun;
 
-// Reads only `workers` (0 for the usable cores) and `grain` from the options. The program must outlive the run.
+// Reads `workers` (0 for the usable cores), `grain` and `keeps_inputs` from the options, and opens the GPU if the
+// program has one. The program must outlive the run.
 FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *error);
 void fb_run_free(FbRun *run); // takes NULL
 
@@ -51,13 +52,20 @@ bool fb_input_check(const FbInput *input, const FbArray *array, FbError *error);
 // elements with an input, which must then last as long.
 const FbArray *fb_run_outputs(const FbRun *run);
 
+// Of a GPU. The memory is in bytes, and leaves out the driver's own.
+typedef struct {
+    int64_t uploaded, downloaded, peak;
+} FbTraffic;
+
 // What the last execution really did.
 typedef struct {
-    const char *backend; // "cpu"; a driver that runs another back end through this interface puts in its name
+    const char
+        *backend; // "cpu" or a GPU's; a driver that runs another back end through this interface puts in its name
     const char *device;
     int workers;
     int ranks;
     int64_t device_kernels; // launches
+    FbTraffic traffic;
     int64_t host_kernels;
     double seconds;
 } FbReport;

@@ -156,8 +156,13 @@ bool fb_report_write(const FbReport *report, const char *path, FbError *error) {
     put_json_string(file, report->device);
     fprintf(file,
             ", \"workers\": %d, \"ranks\": %d, \"device_kernels\": %" PRId64 ", \"host_kernels\": %" PRId64
-            ", \"seconds\": %s}\n",
+            ", \"seconds\": %s",
             report->workers, report->ranks, report->device_kernels, report->host_kernels, seconds);
+    if (report->traffic.peak > 0)
+        fprintf(file,
+                ", \"bytes_uploaded\": %" PRId64 ", \"bytes_downloaded\": %" PRId64 ", \"device_memory\": %" PRId64,
+                report->traffic.uploaded, report->traffic.downloaded, report->traffic.peak);
+    fputs("}\n", file);
     bool failed = ferror(file) != 0;
     if (fclose(file) == 0 && !failed) return true;
     return fb_error(error, FB_RUN_FAILED, "cannot write the report %s: %s", path, strerror(errno));

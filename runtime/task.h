@@ -8,7 +8,7 @@
 
 // Kept as numbers, since most failures of a launch are dropped for a lower one; only the last becomes text.
 typedef struct {
-    enum { FB_FAILURE_NONE, FB_FAILURE_AT_SITE, FB_FAILURE_MEMORY } kind;
+    enum { FB_FAILURE_NONE, FB_FAILURE_AT_SITE, FB_FAILURE_MEMORY, FB_FAILURE_DEVICE } kind;
     int64_t site;
     int64_t values[FB_SITE_VALUES]; // for memory, the first is the bytes wanted, or -1 if that overflowed
 } FbFailure;
@@ -18,14 +18,17 @@ struct FbTask {
     FbFailure failure;
 };
 
+typedef struct FbResidence FbResidence;
+
 struct FbRun {
     const FbProgram *program;
     int workers;
     int64_t grain;
     FbTask host;
     FbHeap heap;
-    FbPool *pool;         // NULL until a launch has more than one task
-    bool is_pool_checked; // for a fork, in this execution; that takes a system call
+    FbResidence *residence; // NULL unless the program is for a GPU
+    FbPool *pool;           // NULL until a launch has more than one task
+    bool is_pool_checked;   // for a fork, in this execution; that takes a system call
 
     const FbArray *inputs;
     FbBuffer *input_buffers;

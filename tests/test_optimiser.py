@@ -246,8 +246,8 @@ class Planes(OptimiserTest):
         self.agrees()
 
     def test_a_constant_limit_keeps_nan_and_the_sign_of_zero(self):
-        limits = ", ".join(f"{f}({a}, {b})" for f in ["minimum", "maximum"] for c in ["0.0", "-0.0", "1.5", "inf", "nan"]
-                           for a, b in [("x", c), (c, "x")])
+        limits = ", ".join(f"{f}({a}, {b})" for f in ["minimum", "maximum"]
+                           for c in ["0.0", "-0.0", "1.5", "inf", "nan"] for a, b in [("x", c), (c, "x")])
         self.program(f"r0 := [{limits}]", x=np.tile([0.0, -0.0, np.nan, 1.5, -2, 7, np.inf, -np.inf], 5))
         self.agrees()
 

@@ -126,7 +126,8 @@ static Inst *sum_of_few(Lowering *l, Inst *rows, Inst *count) {
 static void sum_group(Lowering *l, const Grouping *grouping, Inst *rows, Inst *count, Inst *totals) {
     FbType type = grouping->node->type;
     if (grouping->node->compound->reduction == REDUCE_SUM) {
-        WHEN (AND(EQ(grouping->width, 1), LE(count, FEW_ROWS))) STORE(totals, 0, sum_of_few(l, rows, count));
+        WHEN (has_device(l) ? truth(false) : AND(EQ(grouping->width, 1), LE(count, FEW_ROWS)))
+            if (!has_device(l)) STORE(totals, 0, sum_of_few(l, rows, count));
         OTHERWISE () {
             tree_of_rows(l, REDUCE_SUM, rows, count, grouping->width);
             WHEN (NE(count, 0))

@@ -115,7 +115,9 @@ void store_element(Lowering *l, Storage array, Lane offset, Inst *value) {
     offset = interleaved(l, array, offset);
     int count = lane_count(l);
     Inst *mask = current_mask(l);
-    if (count == 1 || (offset.stride && is_known_as(offset.stride, 1))) {
+    if (is_shared(l, array)) {
+        store_together(l, array.pointer, offset.value, value);
+    } else if (count == 1 || (offset.stride && is_known_as(offset.stride, 1))) {
         write_store(writer, array.pointer, offset.value, write_widened(writer, value, count), mask);
     } else if (!offset.stride || mask) {
         Inst *offsets = write_widened(writer, spread(l, offset), count);
@@ -141,6 +143,10 @@ void stream_element(Lowering *l, Storage array, Lane offset, Inst *value) {
 }
 
 void copy_elements(Lowering *l, Storage to, Storage from, Inst *count) {
+    if (is_shared(l, to)) {
+        copy_together(l, to.pointer, from.pointer, count);
+        return;
+    }
     if (to.lanes == from.lanes && !current_mask(l)) {
         write_copy(l->writer, to.pointer, from.pointer, write_binary(l->writer, OP_MUL, count, integer(to.lanes)));
         return;

@@ -3,7 +3,7 @@
 #include "ir/lower/shorthand.h"
 #include "runtime/abi.h"
 
-enum { TILE = 256 };
+static int tile_length(const Lowering *l) { return has_device(l) ? 1 : 256; }
 
 static void count_kept(Lowering *l, const Traversal *traversal, Lane position) {
     (void)position;
@@ -54,7 +54,7 @@ static void empty_tile(Lowering *l, const Keeper *keeper) {
 static void keep(Lowering *l, const Traversal *traversal, Lane position) {
     const Keeper *keeper = traversal->state;
     keep_values(l, traversal, position);
-    RARELY (LE(TILE, GET(keeper->tile.filled))) empty_tile(l, keeper);
+    RARELY (LE(tile_length(l), GET(keeper->tile.filled))) empty_tile(l, keeper);
 }
 
 void lower_filter(Lowering *l, const Node *node) {
@@ -69,7 +69,7 @@ void lower_filter(Lowering *l, const Node *node) {
     Keeper keeper = {.result = result.pointer};
     Traversal traversal = plan_sequence(l, node, keep, &keeper);
     Task task = begin_task(l, node, count, length);
-    keeper.tile.values = write_local(l->writer, node->type, TILE + MAX_LANES, "tile");
+    keeper.tile.values = write_local(l->writer, node->type, tile_length(l) + (has_device(l) ? 0 : MAX_LANES), "tile");
     keeper.written = VARIABLE(starts.pointer ? LOAD(starts.pointer, task.number) : integer(0), "written");
     keeper.tile.filled = VARIABLE(0, "filled");
     traverse(l, &traversal, task.begin, task.end);

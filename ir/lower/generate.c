@@ -1,7 +1,7 @@
 // The nests that write arrays: generate and scatter.
 #include "ir/lower/lowering.h"
 
-static void put_row(Lowering *l, Storage array, Inst *position, const Node *row) {
+void put_row(Lowering *l, Storage array, Inst *position, const Node *row) {
     Inst *count = product_of(l, row->shape, row->rank);
     array.pointer = write_offset(l->writer, array.pointer, write_binary(l->writer, OP_MUL, position, count));
     copy_elements(l, array, lowered(l, row)->storage, count);
@@ -85,10 +85,10 @@ void lower_generate(Lowering *l, const Node *node) {
         arrays[i].is_canonical = result->is_output && last_region(node)->results.items[i]->rank == 0;
         result->storage = arrays[i];
     }
-    if (lower_sweep(l, node)) return;
+    if (!has_device(l) && lower_sweep(l, node)) return;
     Traversal traversal = plan_traversal(l, node, false, put_results, arrays);
     const Node *first = results.count ? results.items[0] : NULL;
-    if (first && can_launch(l, node) && !is_tiny(l, node) && !has_loops(last_region(node)))
+    if (first && !has_device(l) && can_launch(l, node) && !is_tiny(l, node) && !has_loops(last_region(node)))
         traversal.streams = outgrows_caches(l, first->type, product_of(l, first->shape, first->rank));
     run_traversal(l, &traversal, true);
 }

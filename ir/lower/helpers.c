@@ -10,6 +10,7 @@ Helper begin_helper(Lowering *l, const char *name, const char *note) {
     l->writer = writer_new(l->unit, ROUTINE_HELPER, name, note);
     l->is_host = false;
     l->lanes = NULL;
+    l->team = (Team){0};
     return helper;
 }
 
@@ -19,6 +20,7 @@ Routine *end_helper(Lowering *l, const Helper *helper) {
     l->writer = helper->caller.writer;
     l->is_host = helper->caller.is_host;
     l->lanes = helper->caller.lanes;
+    l->team = helper->caller.team;
     l->region = helper->caller.region;
     return routine;
 }

@@ -30,7 +30,9 @@ static bool is_varying(const Lanes *lanes, const Node *node) { return map_get(&l
 
 bool varies(const Lowering *l, const Node *node) { return l->lanes && is_varying(l->lanes, node); }
 
-int natural_lanes(const Lowering *l, FbType type) { return l->target.vector_bytes / fb_type_size(type); }
+int natural_lanes(const Lowering *l, FbType type) {
+    return has_device(l) ? 1 : l->target.vector_bytes / fb_type_size(type);
+}
 
 static void mark(Survey *survey, const Node *node, bool does_vary) {
     if (node->rank > 0 && !is_table(node)) does_vary = true; // an array made inside has a copy for each lane

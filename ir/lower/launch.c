@@ -45,7 +45,7 @@ Inst *task_number(Lowering *l) {
 }
 
 void end_kernel(Lowering *l) {
-    write_launch(l->host, l->writer, l->launch.count, l->launch.task_length);
+    write_launch(l->host, l->writer, l->launch.count, l->launch.task_length, NULL);
     l->writer = l->host;
     l->is_host = true;
     for (int i = 0; i < l->launch.scratch.count; i++) release(l, l->launch.scratch.items[i]);
@@ -77,12 +77,15 @@ void end_task(Lowering *l, Task task) {
 
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
     const Node *nest = traversal->nest;
+    if (l->team.is_together && divide_if_long(l, traversal)) return;
     if (!l->is_host || !fits_kernel(nest)) {
         traverse(l, traversal, NULL, NULL);
     } else if (is_tiny(l, nest)) {
         l->is_host = false;
         traverse(l, traversal, NULL, NULL);
         l->is_host = true;
+    } else if (has_device(l)) {
+        map_on_device(l, traversal, NULL, NULL);
     } else {
         Inst *count = range_length(l, traversal);
         fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);

@@ -41,6 +41,12 @@ void ledger_clear(Lowering *l, Ledger ledger) {
         STORE(ledger.limbs, i.index, constant(number_type(FB_I64, i.step), (Scalar){0}));
 }
 
+Ledger new_ledger(Lowering *l, bool is_wide) {
+    Ledger ledger = {write_local(l->writer, FB_I64, ledger_length(is_wide), "ledger"), is_wide};
+    ledger_clear(l, ledger);
+    return ledger;
+}
+
 void ledger_merge(Lowering *l, Ledger ledger, Inst *limbs) {
     FOR_VECTORS (i, integer(ledger_length(ledger.is_wide)), FB_I64)
         STORE(ledger.limbs, i.index,
@@ -249,6 +255,14 @@ static void add_product(Lowering *l, Ledger ledger, Inst *x, Inst *y) {
             CALL(integer_routine(l), ledger.limbs, pieces[i], ADD(position, i * HALF));
     }
     OTHERWISE () count_unbounded(l, ledger, MUL(x, y));
+}
+
+// The product of two f32 is exactly an f64.
+void ledger_add_term(Lowering *l, Ledger ledger, Inst *value, Inst *factor) {
+    if (ledger.is_wide)
+        add_product(l, ledger, value, factor);
+    else
+        ledger_add(l, ledger, factor ? MUL(CONVERT(FB_F64, value), CONVERT(FB_F64, factor)) : value);
 }
 
 // A product is its rounded value and the error that `fma` finds, unless it overflows or the error underflows.

@@ -14,9 +14,12 @@ typedef struct {
 enum { LEDGER_TILE = 1024 + MAX_LANES, LEDGER_PADDING = 32 };
 
 int ledger_length(bool is_wide);
+Ledger new_ledger(Lowering *l, bool is_wide); // a local one, cleared
 void ledger_clear(Lowering *l, Ledger ledger);
 void ledger_merge(Lowering *l, Ledger ledger, Inst *limbs);
 void ledger_add(Lowering *l, Ledger ledger, Inst *value); // a scalar float
+
+void ledger_add_term(Lowering *l, Ledger ledger, Inst *value, Inst *factor); // times that, unless it is NULL
 
 // Adds stored f64, each times its factor unless `factors` is NULL. It overwrites both.
 void ledger_add_tile(Lowering *l, Ledger ledger, Inst *terms, Inst *factors, Inst *count);

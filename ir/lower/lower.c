@@ -35,6 +35,7 @@ Unit *lower(const Graph *graph, Target target) {
     for (int i = 0; i < outputs.count; i++) deliver(l, i, outputs.items[i]);
     end_region(l, graph->top, (Nodes){0});
 
+    if (has_device(l)) announce_accesses(l);
     writer_finish(l->host);
     l->unit->program = describe_program(graph, &l->sites);
     return l->unit;

@@ -68,6 +68,23 @@ typedef struct {
     Inst *escape; // the loop to leave if a check fails, so that the scalar loop after it finds the first failure
 } Lanes;
 
+// The team that runs the kernel being written; see device/device.h. All zeros if there is none.
+typedef struct {
+    Inst *size, *member;
+    bool is_together, is_solo;
+    Inst *mailbox;           // shared words, free between any two operations
+    Inst *escape, *position; // where a failure goes just now, and what ranks it among the members'
+    Inst *has_failed, *failed_at, *failure[1 + FB_SITE_VALUES]; // variables
+    int *failures;                                              // how many have been written so far
+} Team;
+
+// An array of a device kernel's, which the host allocates once it knows them all.
+typedef struct {
+    Inst *pointer, *has_room; // promised captures
+    Inst *elements;
+    bool is_for_each_member;
+} Scratch;
+
 typedef struct {
     Target target;
     Unit *unit;
@@ -82,11 +99,15 @@ typedef struct {
         Inst *count, *task_length;
         Insts scratch; // the buffers that it needs
         Map rooms;     // for each length inside it
-    } launch;          // of the kernel being written
+        Inst *manner;  // on a GPU, as fb_device_launch takes it
+        VECTOR(Scratch) parts;
+    } launch; // of the kernel being written
+    Team team;
     Map helpers, middles;
 } Lowering;
 
 static inline Lowered *lowered(const Lowering *l, const Node *node) { return &l->nodes[node->id]; }
+static inline bool has_device(const Lowering *l) { return l->target.warp > 0; }
 static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->count : 1; }
 static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
 static inline Inst *real(FbType type, double value) { return constant(number_type(type, 1), (Scalar){.f = value}); }
@@ -143,6 +164,8 @@ Storage make_unique(Lowering *l, Storage storage, const Node *array);
 // Whether the host can work out, before the nest that starts at `level`, the most that a length inside it can be.
 bool has_bound(const Node *length, const Region *level);
 
+Inst *bound_before(Lowering *l, const Node *length, const Region *level); // as host code
+
 // That bound for the kernel being written, as host code; in host code, the length itself. It is never negative.
 Inst *room_for(Lowering *l, const Node *length);
 Inst *room_for_all(Lowering *l, Node *const *lengths, int count, int64_t factor); // their product, or -1 if too large
@@ -166,6 +189,7 @@ void lower_call(Lowering *l, const Node *node);
 // Lowers a region's nodes. `adopted` are outer arrays that it now owns. The caller takes the results that it wants to
 // keep, calling use_up on each, and then ends the region.
 void lower_region(Lowering *l, const Region *region, Nodes adopted);
+void lower_node(Lowering *l, const Node *node);
 void note_loop(Lowering *l, const Node *loop);
 void use_up(Lowering *l, const Node *value);
 void end_region(Lowering *l, const Region *region, Nodes adopted);
@@ -243,7 +267,8 @@ struct Traversal {
 // Only the last loop of a sequence, whose positions must come in order, is vectorised, and all its loops are split.
 Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *sink, void *state);
 Inst *range_length(Lowering *l, const Traversal *traversal);
-void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end); // both NULL for everything
+void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end);     // both NULL for everything
+void traverse_from(Lowering *l, const Traversal *traversal, int loop, Inst *outer); // inside the levels before it
 
 // Visits one vector of the positions of a traversal that has one loop and cannot fail.
 void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int count);
@@ -285,6 +310,7 @@ void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel);
 
 // generate.c, reduce.c, and a file for each of the others
 
+void put_row(Lowering *l, Storage array, Inst *position, const Node *row);
 void lower_generate(Lowering *l, const Node *node);
 bool lower_sweep(Lowering *l, const Node *generate); // false if it is not of that kind
 void lower_scatter(Lowering *l, const Node *node);
@@ -296,6 +322,25 @@ void lower_group(Lowering *l, const Node *node);
 void lower_scan(Lowering *l, const Node *node);
 void lower_sort(Lowering *l, const Node *node);
 void lower_matmul(Lowering *l, const Node *node);
+
+// device/: for a GPU. The first two give false if the usual lowering will do.
+
+bool lower_on_device(Lowering *l, const Node *loop); // in host code
+bool lower_for_team(Lowering *l, const Node *loop);  // that works together
+void scan_on_device(Lowering *l, const Node *node);  // this and the next: in any setting
+void product_on_device(Lowering *l, const Node *node);
+
+// Runs a traversal that only writes. A range is of all its levels; both its ends are NULL for everything.
+void map_on_device(Lowering *l, const Traversal *traversal, Inst *first, Inst *count);
+bool divide_if_long(Lowering *l, const Traversal *traversal);
+
+bool is_small_array(const Node *array);           // each thread can have its own
+bool is_shared(const Lowering *l, Storage array); // by a team that works together
+Storage device_scratch(Lowering *l, FbType type, Inst *elements);
+void store_together(Lowering *l, Inst *pointer, Inst *offset, Inst *value);
+void copy_together(Lowering *l, Inst *to, Inst *from, Inst *count);
+void fail_in_team(Lowering *l, Inst *const *arguments);
+void announce_accesses(Lowering *l); // once the host code is complete
 
 // filter.c: a sink for a nest of (value, keep), whose state is a Kept.
 
@@ -322,6 +367,8 @@ int tree_group(const Lowering *l, FbType type); // the most elements to add at o
 
 // Only reductions of one lane can be tiled.
 Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, int parts, bool is_tiled);
+
+void tree_limit(const Tree *tree, int64_t most); // elements, which spares a GPU's threads some of the stack
 
 // For each part: one element of each reduction or, for a single reduction, consecutive elements in the lanes of a
 // vector. Unless the tree is tiled, their number must divide the number that came before.
@@ -373,6 +420,11 @@ Inst *fold_element(Lowering *l, const Node *reduce, Inst *element); // as fold_t
 Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position);
 void fold_add(Lowering *l, const Fold *fold, Folded next); // `next` comes after all that is in the fold
 Folded fold_end(Lowering *l, const Fold *fold);
+
+// reduce.c: a fold for each of a reduction's parts, and their totals as its values.
+Fold *begin_folds(Lowering *l, const Node *node);
+Folded *end_folds(Lowering *l, const Node *node, const Fold *folds);
+void define_reduced(Lowering *l, const Node *node, const Folded *totals);
 
 // Elements at hand, which are joined in pairs as they come. A zeroed one is empty.
 typedef struct {

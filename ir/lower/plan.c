@@ -128,7 +128,16 @@ bool fits_kernel(const Node *nest) {
            !arrays_inside(nest).has_unknown_size;
 }
 
+// Beside a GPU, an array is seldom on the host.
+static bool reads_arrays(const Node *nest) {
+    Nodes captures = nest->compound->captures;
+    for (int i = 0; i < captures.count; i++)
+        if (captures.items[i]->rank > 0 && captures.items[i]->op != OP_LITERAL) return true;
+    return false;
+}
+
 bool is_tiny(Lowering *l, const Node *nest) {
+    if (has_device(l) && reads_arrays(nest)) return false;
     int64_t work = size_of(l, last_region(nest));
     for (int r = 0; r < nest->compound->region_count; r++) {
         const Node *extent = nest->operands[r];
@@ -195,9 +204,10 @@ static Inst *cost_within(Lowering *l, const Region *region, const Region *first_
 
 // `count` is NULL for a `while`.
 static Inst *times(Lowering *l, Inst *cost, const Node *count, const Region *first_level) {
-    bool is_known = count && is_outside(count, first_level);
-    Inst *factor =
-        is_known ? capped(l, write_binary(l->writer, OP_MAX, inst_of(l, count), integer(1))) : integer(ASSUMED_EXTENT);
+    // A GPU's choice between threads and teams turns on the inner lengths, so there a bound is better than a guess.
+    bool is_known = count && (has_device(l) ? has_bound(count, first_level) : is_outside(count, first_level));
+    Inst *factor = is_known ? capped(l, write_binary_with(l->writer, OP_MAX, bound_before(l, count, first_level), 1))
+                            : integer(ASSUMED_EXTENT);
     return capped(l, write_binary(l->writer, OP_MUL, cost, factor));
 }
 

@@ -14,13 +14,13 @@ enum {
     STAGE_LENGTH = 1 << 17, // elements
 };
 
-// A fold for each part, of values that are stored with the parts one after another.
-static Fold *begin_folds(Lowering *l, const Node *node) {
+Fold *begin_folds(Lowering *l, const Node *node) {
     Fold *folds = NEW_ARRAY(Fold, part_count(node));
     for (int part = 0; part < part_count(node); part++) folds[part] = fold_begin(l, node, 1, integer(0));
     return folds;
 }
 
+// The parts are stored one after another.
 static void add_stored(Lowering *l, const Node *node, const Fold *folds, Inst *totals, Inst *positions, Inst *count) {
     FOR (i, 0, count)
         for (int part = 0; part < part_count(node); part++)
@@ -29,7 +29,7 @@ static void add_stored(Lowering *l, const Node *node, const Fold *folds, Inst *t
                 (Folded){LOAD(totals, ADD(MUL(count, part), i.index)), positions ? LOAD(positions, i.index) : NULL});
 }
 
-static Folded *end_folds(Lowering *l, const Node *node, const Fold *folds) {
+Folded *end_folds(Lowering *l, const Node *node, const Fold *folds) {
     Folded *totals = NEW_ARRAY(Folded, part_count(node));
     for (int part = 0; part < part_count(node); part++) totals[part] = fold_end(l, &folds[part]);
     return totals;
@@ -106,9 +106,12 @@ static Folded *reduce_from_host(Lowering *l, const Node *node) {
 }
 
 void lower_reduce(Lowering *l, const Node *node) {
-    const Folded *results = l->is_host ? reduce_from_host(l, node) : reduce_here(l, node);
+    define_reduced(l, node, l->is_host ? reduce_from_host(l, node) : reduce_here(l, node));
+}
+
+void define_reduced(Lowering *l, const Node *node, const Folded *totals) {
     Reduction reduction = node->compound->reduction;
     for (int part = 0; part < part_count(node); part++)
         lowered(l, part_of(node, part))->lane =
-            uniform(reduction >= REDUCE_ARGMIN ? results[part].position : finished(l, reduction, results[part].total));
+            uniform(reduction >= REDUCE_ARGMIN ? totals[part].position : finished(l, reduction, totals[part].total));
 }

@@ -174,6 +174,13 @@ static Folded end_part(Lowering *l, Reduction reduction, const Part *part) {
     return combine(l, reduction, combine_lanes(l, reduction, vector, 1), total);
 }
 
+static int64_t most_terms(const Node *node) {
+    int64_t most = 1;
+    for (int r = 0; r < node->operand_count; r++)
+        if (__builtin_mul_overflow(most, node->operands[r]->high, &most)) return INT64_MAX;
+    return most;
+}
+
 static Folded *reduce_range(Lowering *l, Traversal traversal, Inst *begin, Inst *end) {
     const Node *node = traversal.nest;
     Reduction reduction = node->compound->reduction;
@@ -184,6 +191,7 @@ static Folded *reduce_range(Lowering *l, Traversal traversal, Inst *begin, Inst 
     bool is_tree = node->compound->order == ORDER_TREE;
     if (is_tree)
         sums.tree = tree_begin(l, reduction, node->type, lanes, count, sums.own_lanes && !takes_groups(l, &traversal));
+    if (is_tree && has_device(l)) tree_limit(&sums.tree, most_terms(node));
     for (int i = 0; !is_tree && i < count; i++)
         sums.parts[i] = begin_part(l, node, sums.own_lanes, lanes, begin ? begin : integer(0));
     traversal.state = &sums;

@@ -104,8 +104,12 @@ void note_loop(Lowering *l, const Node *loop) {
     if (lane_count(l) > (*note)->outer_lanes) (*note)->outer_lanes = lane_count(l);
 }
 
-static void lower_node(Lowering *l, const Node *node) {
-    if (op_is_loop(node->op)) note_loop(l, node);
+void lower_node(Lowering *l, const Node *node) {
+    if (op_is_loop(node->op)) {
+        note_loop(l, node);
+        if (has_device(l) && l->is_host && lower_on_device(l, node)) return;
+        if (l->team.is_together && lower_for_team(l, node)) return;
+    }
     switch (node->op) {
     case OP_INPUT: lower_input(l, node); break;
     case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;
@@ -123,10 +127,10 @@ static void lower_node(Lowering *l, const Node *node) {
     case OP_REDUCE_KEPT: lower_reduce_kept(l, node); break;
     case OP_FILTER: lower_filter(l, node); break;
     case OP_GROUP: lower_group(l, node); break;
-    case OP_SCAN: lower_scan(l, node); break;
+    case OP_SCAN: (has_device(l) ? scan_on_device : lower_scan)(l, node); break;
     case OP_SORT:
     case OP_ARGSORT: lower_sort(l, node); break;
-    case OP_MATMUL: lower_matmul(l, node); break;
+    case OP_MATMUL: (has_device(l) ? product_on_device : lower_matmul)(l, node); break;
     case OP_CALL: lower_call(l, node); break;
     case OP_SCATTER: lower_scatter(l, node); break;
     case OP_IF: lower_if(l, node); break;

@@ -115,13 +115,17 @@ bool has_bound(const Node *length, const Region *level) {
     return bound_of(&(Bounder){.level = level}, length, MAX_DEPTH) != NULL;
 }
 
+Inst *bound_before(Lowering *l, const Node *length, const Region *level) {
+    return bound_of(&(Bounder){.l = l, .level = level}, length, MAX_DEPTH);
+}
+
 // A length may be negative, where its check is inside the kernel.
 Inst *room_for(Lowering *l, const Node *length) {
     const Region *level = l->is_host ? NULL : l->launch.level;
     bool is_inner = level && !is_outside(length, level);
     Inst *room = is_inner ? map_get(&l->launch.rooms, length) : NULL;
     if (room) return room;
-    Inst *bound = bound_of(&(Bounder){.l = l, .level = level}, length, MAX_DEPTH);
+    Inst *bound = bound_before(l, length, level);
     REQUIRE(bound);
     room = write_binary_with(l->host, OP_MAX, bound, 0);
     if (is_inner) map_put(&l->launch.rooms, length, room);

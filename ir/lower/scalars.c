@@ -103,7 +103,10 @@ void fail_unless(Lowering *l, Inst *ok, int site, Inst *const *shown, int count)
     write_if(l->writer, write_unary(l->writer, OP_NOT, ok))->is_rare = true;
     Inst *arguments[1 + FB_SITE_VALUES] = {integer(site)};
     for (int i = 0; i < FB_SITE_VALUES; i++) arguments[1 + i] = i < count ? as_shown(l->writer, shown[i]) : integer(0);
-    write_runtime(l->writer, SERVICE_FAIL, void_type(), arguments);
+    if (l->team.size)
+        fail_in_team(l, arguments);
+    else
+        write_runtime(l->writer, SERVICE_FAIL, void_type(), arguments);
     write_end(l->writer);
 }
 

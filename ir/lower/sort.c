@@ -128,10 +128,14 @@ static Routine *block_routine(Lowering *l, Sorted like) {
     Sorted arrays = as_parameters(l, like);
     Inst *source = POINTER_PARAMETER(like.type, "source"), *begin = NUMBER_PARAMETER("begin");
     Inst *end = NUMBER_PARAMETER("end"), *half = NUMBER_PARAMETER("half"), *count = SUB(end, begin);
-    FOR_STEP (first, begin, end, GROUP)
-        place_group(l, arrays, source, first.index, LEAST(SUB(end, first.index), GROUP));
+    int group = has_device(l) ? 1 : GROUP;
+    FOR_STEP (first, begin, end, group) {
+        if (group > 1) place_group(l, arrays, source, first.index, LEAST(SUB(end, first.index), GROUP));
+        if (group == 1) STORE(arrays.keys, first.index, key_of(l, LOAD(source, first.index), false));
+        if (group == 1 && arrays.ids) STORE(arrays.ids, first.index, first.index);
+    }
 
-    Inst *run = VARIABLE(GROUP, "run"), *side = VARIABLE(0, "side"), *ids = l->writer->routine->parameters.items[1];
+    Inst *run = VARIABLE(group, "run"), *side = VARIABLE(0, "side"), *ids = l->writer->routine->parameters.items[1];
     LOOP (passes) {
         BREAK_IF(LE(count, GET(run)), passes);
         Inst *from = GET(side), *to = SUB(half, from);

@@ -3,7 +3,7 @@
 // launch.
 #include "ir/lower/lowering.h"
 
-enum { MAX_LOCAL_BYTES = 8192 };
+enum { MAX_LOCAL_BYTES = 8192, MAX_THREAD_ELEMENTS = 128 };
 
 // Beyond this, a copy for each lane is far out of the caches, and the scalar loop does better.
 enum { MAX_LANE_SCRATCH_BYTES = 16 << 20 };
@@ -40,6 +40,7 @@ void release(Lowering *l, Inst *buffer) { write_runtime(l->writer, SERVICE_BUFFE
 
 // There are as many parts as tasks that run at once.
 static Storage new_scratch(Lowering *l, FbType type, Inst *elements, int lanes) {
+    if (has_device(l)) return device_scratch(l, type, elements);
     Writer *kernel = l->writer, *host = l->writer = l->host;
     int size = fb_type_size(type);
     Inst *count = write_convert(host, OP_CONVERT, FB_U64, elements);
@@ -83,7 +84,8 @@ Storage new_place(Lowering *l, const Node *array) {
     int lanes = lane_count(l);
     if (lowered(l, array)->grows_into) array = lowered(l, array)->grows_into;
     int64_t length = local_length(array, lanes);
-    if (length < 0) return new_scratch(l, array->type, room_for_all(l, array->shape, array->rank, lanes), lanes);
+    if (length < 0 || (has_device(l) && (l->team.is_solo || !is_small_array(array))))
+        return new_scratch(l, array->type, room_for_all(l, array->shape, array->rank, lanes), lanes);
     return (Storage){
         .pointer = write_local(l->writer, array->type, (int)length, array->label), .lanes = lanes, .is_unique = true};
 }
@@ -110,7 +112,8 @@ Storage new_storage(Lowering *l, const Node *array) {
 Storage new_temporary(Lowering *l, FbType type, Inst *count, const Node *blamed) {
     REQUIRE(!l->lanes);
     if (l->is_host) return new_buffer(l, type, count, blamed);
-    if (is_known(count) && count->constant.u <= (uint64_t)(MAX_LOCAL_BYTES / fb_type_size(type)))
+    int most = has_device(l) ? MAX_THREAD_ELEMENTS : MAX_LOCAL_BYTES / fb_type_size(type);
+    if (is_known(count) && count->constant.u <= (uint64_t)most)
         return (Storage){.pointer = write_local(l->writer, type, (int)count->constant.i, NULL), .lanes = 1};
     Storage place = new_scratch(l, type, count, 1);
     expect_room(l, place, blamed);

@@ -22,7 +22,7 @@ Traversal plan_traversal(Lowering *l, const Node *nest, bool is_sequence, Sink *
     Traversal traversal = {.nest = nest, .sink = sink, .state = state, .may_repeat = !is_sequence};
     bool is_all_unrolled = is_unrolled(l, compound->regions[0]);
     traversal.depth = is_all_unrolled ? compound->region_count : collapsible_from(nest) + 1;
-    bool may_use_lanes = !l->lanes && !is_all_unrolled && (!l->is_host || fits_kernel(nest));
+    bool may_use_lanes = !l->lanes && !has_device(l) && !is_all_unrolled && (!l->is_host || fits_kernel(nest));
     if (nest->op == OP_SCATTER) may_use_lanes &= compound->is_distinct;
 
     for (int loop = 0; loop < traversal.depth; loop++) {
@@ -218,6 +218,10 @@ static void run_loop(Lowering *l, const Traversal *traversal, int loop, Range ra
 
 void traverse(Lowering *l, const Traversal *traversal, Inst *begin, Inst *end) {
     run_loop(l, traversal, 0, (Range){begin, end}, uniform(integer(0)));
+}
+
+void traverse_from(Lowering *l, const Traversal *traversal, int loop, Inst *outer) {
+    run_loop(l, traversal, loop, EVERYTHING, uniform(outer));
 }
 
 void traverse_lanes(Lowering *l, const Traversal *traversal, Inst *first, int count) {

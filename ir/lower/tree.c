@@ -129,6 +129,10 @@ Tree tree_begin(Lowering *l, Reduction reduction, FbType type, int lanes, int pa
     return tree;
 }
 
+void tree_limit(const Tree *tree, int64_t most) {
+    tree->stack->length = (most > 1 ? STACK - __builtin_clzll((uint64_t)most) : 1) * tree->lanes * tree->parts;
+}
+
 static void join_top(Lowering *l, const Tree *tree, Inst *const *totals) {
     INCREASE(tree->depth, -tree->lanes * tree->parts);
     for (int part = 0; part < tree->parts; part++) {

@@ -38,9 +38,19 @@ static void add_terms(Lowering *l, const Traversal *traversal, Lane position) {
     RARELY (LE(LEDGER_TILE - MAX_LANES, GET(tiles->filled))) empty_tiles(l, tiles);
 }
 
-static Ledger new_ledger(Lowering *l, bool is_wide) {
-    Ledger ledger = {write_local(l->writer, FB_I64, ledger_length(is_wide), "ledger"), is_wide};
-    ledger_clear(l, ledger);
+static void add_singly(Lowering *l, const Traversal *traversal, Lane position) {
+    (void)position;
+    Nodes yielded = last_region(traversal->nest)->results;
+    ledger_add_term(l, *(const Ledger *)traversal->state, inst_of(l, yielded.items[0]),
+                    yielded.count == 2 ? inst_of(l, yielded.items[1]) : NULL);
+}
+
+// A GPU's thread has no vectors, and no room for a tile.
+static Ledger add_without_tiles(Lowering *l, Traversal traversal, bool is_wide) {
+    Ledger ledger = new_ledger(l, is_wide);
+    traversal.sink = add_singly;
+    traversal.state = &ledger;
+    traverse(l, &traversal, NULL, NULL);
     return ledger;
 }
 
@@ -82,8 +92,9 @@ void lower_true_sum(Lowering *l, const Node *node) {
     bool is_wide = node->type == FB_F64 && last_region(node)->results.count == 2;
     Traversal traversal = plan_traversal(l, node, true, add_terms, NULL);
     Inst *count = range_length(l, &traversal);
-    Ledger ledger = can_launch(l, node) ? add_in_tasks(l, &traversal, is_wide, count)
-                                        : add_range(l, traversal, is_wide, NULL, NULL);
+    Ledger ledger = has_device(l)         ? add_without_tiles(l, traversal, is_wide)
+                    : can_launch(l, node) ? add_in_tasks(l, &traversal, is_wide, count)
+                                          : add_range(l, traversal, is_wide, NULL, NULL);
     Inst *divisor = node->compound->reduction == REDUCE_FMEAN ? count : NULL;
     lowered(l, node)->lane = uniform(ledger_round(l, ledger, node->type, divisor));
 }

@@ -124,12 +124,13 @@ static Graph *fuse_once(const Graph *graph, LoopNotes *notes) {
 static void note_stored(Node *node, void *is_found) { *(bool *)is_found |= node->op == OP_GENERATE; }
 
 // The first round shows who really reads each array that is left, and the rearrangements then open the way for more.
-Graph *fuse(const Graph *graph, LoopNotes *notes) {
+Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
     Graph *fused = fuse_once(graph, notes);
     Graph *arranged = join_siblings(unroll_short_axes(rebuild_boxes(fuse_filters(fused))));
     bool has_more = arranged != fused;
     each_node(arranged->top, note_stored, &has_more);
     if (has_more) fused = fuse_once(arranged, notes);
-    fused = pack_rows(split_sweeps(join_maps(sink_rows(fused))));
+    // What keeps rows in a core's cache would take a team's work from it.
+    fused = is_for_gpu ? split_sweeps(join_maps(fused)) : pack_rows(split_sweeps(join_maps(sink_rows(fused))));
     return rewrite(rewriter_new(rewrite(rewriter_new(fused), flatten_read, NULL)), copy_plainly, NULL);
 }

@@ -5,13 +5,13 @@
 #include "ir/notes.h"
 
 // Drops names and unneeded work, expands calls, folds what is known, and merges equal operations.
-Graph *simplify(const Graph *graph);
+Graph *simplify(const Graph *graph, bool is_for_gpu);
 
 // Moves invariant work, and index checks on affine indices, out of loops.
 Graph *hoist(const Graph *graph);
 
 // Computes each array where it is read, unless it is better stored, and arranges the loops that are left. Unless it is
 // NULL, `notes` gets what became of each generate: it was fused, or stored for a reason.
-Graph *fuse(const Graph *graph, LoopNotes *notes);
+Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes);
 
 #endif

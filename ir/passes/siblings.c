@@ -3,7 +3,7 @@
 // Inside a comprehension, stored arrays of one shape likewise share a loop, and so their reads.
 #include "ir/passes/rewrite.h"
 
-enum { MAX_PARTS = 9, SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
+enum { SHORT_LENGTH = 16, MAX_UNROLLED_SIZE = 64, MAX_JOINED_SIZE = 400, MAX_DISTANCE = 256 };
 
 // A count must stay recognisable, since it bounds the arrays whose length it is.
 static bool can_join(const Node *node) {

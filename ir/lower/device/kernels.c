@@ -1,0 +1,121 @@
+// Device kernels and their launches, and what each operation in host code becomes.
+//
+// A device runs far more tasks at once than could each have scratch, so a launch goes in waves of as many as fit.
+#include "ir/lower/device/device.h"
+
+static const int64_t HUGE_SCRATCH = INT64_C(1) << 40;
+
+Inst *device_number(Lowering *l, FbDeviceNumber which) {
+    return write_runtime(l->host, SERVICE_DEVICE_NUMBER, number_type(FB_I64, 1), (Inst *[]){integer(which)});
+}
+
+Inst *fixed_team(Lowering *l) { return SELECT(EQ(device_number(l, FB_DEVICE_GRAIN), 0), FB_MAX_TEAM, MIN_TEAM); }
+
+Inst *begin_device_kernel(Lowering *l, const Node *node, DeviceLaunch launch) {
+    l->launch.manner = launch.team          ? launch.team
+                       : launch.is_for_host ? SELECT(launch.is_for_host, FB_BY_HOST, FB_BY_DEVICE)
+                                            : integer(FB_BY_DEVICE);
+    begin_kernel(l, node, launch.count, launch.at_once);
+    l->launch.level = launch.level;
+    l->launch.parts.count = 0;
+    l->writer->routine->runner = launch.team ? BY_TEAM : BY_THREAD;
+    l->writer->routine->may_be_long = launch.may_be_long;
+    LoopNote *note = lowered(l, node)->note;
+    note->runs_on |= launch.team ? ON_TEAMS : launch.is_for_host ? ON_THREADS | ON_HOST_IF_LONG : ON_THREADS;
+    if (launch.team) team_begin(l, launch.team);
+    return kernel_parameter(l, KERNEL_BEGIN);
+}
+
+Storage device_scratch(Lowering *l, FbType type, Inst *elements) {
+    Writer *kernel = l->writer;
+    Scratch part = {.pointer = write_promised(kernel, pointer_type(type), NULL),
+                    .has_room = write_promised(kernel, number_type(FB_BOOL, 1), "has_room"),
+                    .elements = elements,
+                    .is_for_each_member = l->team.size && !l->team.is_together && !l->team.is_solo};
+    PUSH(l->launch.parts, part);
+    write_into(kernel, &kernel->prologue);
+    Inst *owner = kernel_parameter(l, KERNEL_WORKER);
+    if (part.is_for_each_member) owner = ADD(MUL(owner, l->team.size), write_member(kernel));
+    Inst *pointer = AT(part.pointer, MUL(owner, elements));
+    write_end(kernel);
+    return (Storage){.pointer = pointer, .lanes = 1, .is_unique = true, .has_room = part.has_room};
+}
+
+// What cannot be had is left out, and fails only if the kernel comes to need it.
+static Inst *allocate_scratch(Lowering *l, Writer *kernel) {
+    bool is_team = kernel->routine->runner == BY_TEAM;
+    Inst **counts = NEW_ARRAY(Inst *, l->launch.parts.count), *bytes = integer(1);
+    for (int i = 0; i < l->launch.parts.count; i++) {
+        const Scratch *part = &l->launch.parts.items[i];
+        Inst *is_possible = AND(LE(0, part->elements), LT(part->elements, HUGE_SCRATCH));
+        counts[i] =
+            SELECT(is_possible, MUL(part->elements, part->is_for_each_member ? l->launch.manner : integer(1)), -1);
+        bytes = ADD(bytes, MUL(MOST(counts[i], 0), fb_type_size(part->pointer->type.element)));
+    }
+    Inst *most = is_team ? QUOT(RESIDENT_THREADS, l->launch.manner) : integer(RESIDENT_THREADS);
+    Inst *at_once = MOST(LEAST(LEAST(l->launch.count, most), QUOT(device_number(l, FB_DEVICE_SCRATCH), bytes)), 1);
+    for (int i = 0; i < l->launch.parts.count; i++) {
+        const Scratch *part = &l->launch.parts.items[i];
+        FbType type = part->pointer->type.element;
+        Inst *total = SELECT(LT(counts[i], 0), -1, ADD(MUL(counts[i], at_once), 1));
+        Inst *buffer =
+            write_runtime(l->host, SERVICE_BUFFER_TRY, buffer_type(), (Inst *[]){total, integer(fb_type_size(type))});
+        keep_promise(kernel, part->pointer, storage_of_buffer(l, buffer, type).pointer);
+        keep_promise(kernel, part->has_room, LT(0, write_runtime(l->host, SERVICE_BUFFER_BYTES, total->type, &buffer)));
+        PUSH(l->launch.scratch, buffer);
+    }
+    return at_once;
+}
+
+Inst *end_device_kernel(Lowering *l) {
+    if (l->team.size) team_end(l);
+    Writer *kernel = l->writer;
+    l->writer = l->host;
+    l->is_host = true;
+    Inst *at_once = l->launch.parts.count ? allocate_scratch(l, kernel) : l->launch.task_length;
+    Inst *is_declined =
+        write_launch(l->host, kernel, l->launch.count, at_once ? at_once : l->launch.count, l->launch.manner);
+    for (int i = 0; i < l->launch.scratch.count; i++) release(l, l->launch.scratch.items[i]);
+    return is_declined;
+}
+
+Relay relay_new(Lowering *l, FbType type, Inst *source, Inst *count, const Node *blamed) {
+    Relay relay = {.halves = {new_buffer(l, type, count, blamed), new_buffer(l, type, count, blamed)}};
+    relay.from = VARIABLE(source ? source : relay.halves[1].pointer, "from");
+    relay.to = VARIABLE(relay.halves[0].pointer, "to");
+    relay.spare = VARIABLE(relay.halves[1].pointer, "spare");
+    return relay;
+}
+
+void relay_pass(Lowering *l, const Relay *relay) {
+    Inst *written = GET(relay->to);
+    SET(relay->from, written);
+    SET(relay->to, GET(relay->spare));
+    SET(relay->spare, written);
+}
+
+void relay_release(Lowering *l, const Relay *relay) {
+    for (int i = 0; i < 2; i++) release_temporary(l, relay->halves[i]);
+}
+
+// Generates, and scatters whose places differ, come back by way of run_traversal.
+bool lower_on_device(Lowering *l, const Node *node) {
+    if (node->op >= OP_IF || !can_launch(l, node)) return false;
+    bool is_fold = op_is_reduce(node->op) && !rounds_once(node->compound->reduction);
+    if ((is_fold || node->op == OP_SCATTER) && is_tiny(l, node)) return false;
+    switch (node->op) {
+    case OP_REDUCE:
+    case OP_REDUCE_EACH: (is_fold ? reduce_on_device : true_sum_on_device)(l, node); return true;
+    case OP_REDUCE_KEPT:
+    case OP_FILTER: filter_on_device(l, node); return true;
+    case OP_GROUP: group_on_device(l, node); return true;
+    case OP_SCAN: scan_on_device(l, node); return true;
+    case OP_SORT:
+    case OP_ARGSORT: sort_on_device(l, node); return true;
+    case OP_MATMUL: product_on_device(l, node); return true;
+    case OP_SCATTER:
+        if (!node->compound->is_distinct) scatter_on_device(l, node);
+        return !node->compound->is_distinct;
+    default: return sweep_on_device(l, node);
+    }
+}
