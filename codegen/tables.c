@@ -3,27 +3,17 @@
 #include "codegen/tables.h"
 
 #include "codegen/c/spelling.h"
+#include "codegen/device.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/text.h"
 
-#include <string.h>
-
-enum { DESCRIPTION_FORMAT = 1, STRING_PIECE = 1000 };
+enum { DESCRIPTION_FORMAT = 1 };
 
 bool program_has_sources(const FbProgram *program) {
     for (int i = 0; i < program->input_count; i++)
         if (program->inputs[i].source) return true;
     return false;
-}
-
-// Unlike c_string, of any length.
-static const char *whole_string(const char *string) {
-    if (!string || !*string) return c_string(string);
-    Text text = {0};
-    for (size_t at = 0, length = strlen(string); at < length; at += STRING_PIECE)
-        text_print(&text, "%s", c_string(format("%.*s", STRING_PIECE, string + at)));
-    return text_string(&text);
 }
 
 static const char *source_path(const Compiled *compiled, const FbSource *source) {
@@ -32,22 +22,22 @@ static const char *source_path(const Compiled *compiled, const FbSource *source)
 
 static void print_input(Text *text, const Compiled *compiled, const FbInput *input) {
     text_print(text, "{.name = %s, .type = %d, .rank = %d, .has_default = %d, .kind = %d, .numbering = %s",
-               whole_string(input->name), input->type, input->rank, input->has_default, input->kind,
-               whole_string(input->numbering));
+               c_whole_string(input->name), input->type, input->rank, input->has_default, input->kind,
+               c_whole_string(input->numbering));
     const FbSource *source = input->source;
     if (source)
         text_print(text,
                    ", .source = &(const FbSource){.path = %s, .is_blessed = %d, .digest = %s, .place = %s, "
                    ".excerpt = %s}",
-                   whole_string(source_path(compiled, source)), source->is_blessed, c_string(source->digest),
+                   c_whole_string(source_path(compiled, source)), source->is_blessed, c_string(source->digest),
                    c_string(source->place), c_string(source->excerpt));
     text_print(text, "},\n");
 }
 
 static void print_output(Text *text, const FbOutput *output) {
     text_print(text, "{.name = %s, .type = %d, .rank = %d, .class = %d, .grounding = %d, .numberings = {",
-               whole_string(output->name), output->type, output->rank, output->class, output->grounding);
-    for (int axis = 0; axis < FB_MAX_RANK; axis++) text_print(text, "%s, ", whole_string(output->numberings[axis]));
+               c_whole_string(output->name), output->type, output->rank, output->class, output->grounding);
+    for (int axis = 0; axis < FB_MAX_RANK; axis++) text_print(text, "%s, ", c_whole_string(output->numberings[axis]));
     text_print(text, "}},\n");
 }
 
@@ -63,6 +53,7 @@ static void print_site(Text *text, const FbSite *site) {
 static void print_program(Text *text, const Compiled *compiled) {
     const FbProgram *program = &compiled->unit->program;
     const char *entry = LAST(compiled->unit->routines)->name;
+    if (compiled->device) text_print(text, "%s", device_tables(compiled->device, "fb_device_code"));
     text_print(text, "int32_t %s(FbTask *task, const void *context);\nstatic const FbInput fb_inputs[] = {\n", entry);
     for (int i = 0; i < program->input_count; i++) print_input(text, compiled, &program->inputs[i]);
     text_print(text, "{0}};\nstatic const FbOutput fb_outputs[] = {\n");
@@ -71,13 +62,15 @@ static void print_program(Text *text, const Compiled *compiled) {
     for (int i = 0; i < program->site_count; i++) print_site(text, &program->sites[i]);
     text_print(text,
                "{0}};\nstatic const FbProgram fb_program = {.path = %s, .inputs = fb_inputs, .input_count = %d, "
-               ".outputs = fb_outputs, .output_count = %d, .sites = fb_sites, .site_count = %d, .entry = %s};\n",
-               c_string(program->path), program->input_count, program->output_count, program->site_count, entry);
+               ".outputs = fb_outputs, .output_count = %d, .sites = fb_sites, .site_count = %d, .entry = %s, "
+               ".device = %s};\n",
+               c_string(program->path), program->input_count, program->output_count, program->site_count, entry,
+               compiled->device ? "&fb_device_code" : "0");
 }
 
 static const char *common_members(const Machine *machine) {
     return format(".program = &fb_program, .processor = {%s, %s}", c_string(machine_processor(machine)),
-                  whole_string(machine_features(machine)));
+                  c_whole_string(machine_features(machine)));
 }
 
 const char *tables_for_executable(const Compiled *compiled, const char *help) {
@@ -85,7 +78,7 @@ const char *tables_for_executable(const Compiled *compiled, const char *help) {
     text_print(&text, "#include \"runtime/command.h\"\n");
     print_program(&text, compiled);
     text_print(&text, "static const FbExecutable fb_executable = {%s, .help = %s};\n",
-               common_members(compiled->machine), whole_string(help));
+               common_members(compiled->machine), c_whole_string(help));
     text_print(&text, "int main(int argc, char **argv) { return fb_executable_main(&fb_executable, argc, argv); }\n");
     return text_string(&text);
 }
@@ -137,10 +130,11 @@ static const char *describe_outputs(const Interface *interface) {
 
 static const char *describe(const Compiled *compiled, const Interface *interface, const char *digest) {
     return format("{\"format\": %d, \"compiler\": \"" FLOATYBOAT_VERSION "\", \"prefix\": \"%s\", \"program\": %s, "
-                  "\"digest\": \"%s\", \"target\": \"%s\", \"cpu\": %s, %s, %s}",
+                  "\"digest\": \"%s\", \"target\": \"%s\", \"cpu\": %s, \"backend\": \"%s\", %s, %s}",
                   DESCRIPTION_FORMAT, interface->prefix, json_string(interface->program->path), digest,
                   machine_architecture(compiled->machine), json_string(machine_processor(compiled->machine)),
-                  describe_inputs(compiled, interface), describe_outputs(interface));
+                  compiled->device ? compiled->device->driver->name : "cpu", describe_inputs(compiled, interface),
+                  describe_outputs(interface));
 }
 
 const char *tables_for_library(const Compiled *compiled, const Interface *interface, const char *digest) {
@@ -151,6 +145,6 @@ const char *tables_for_library(const Compiled *compiled, const Interface *interf
                program_has_sources(interface->program) ? "&fb_source_reader" : "0");
     text_print(&text, "__attribute__((destructor)) static void fb_unload(void) { fb_library_close(&fb_library); }\n");
     text_print(&text, "const char *%s_describe(void) { return %s; }\n%s", interface->prefix,
-               whole_string(describe(compiled, interface, digest)), interface_functions(interface, NULL));
+               c_whole_string(describe(compiled, interface, digest)), interface_functions(interface, NULL));
     return text_string(&text);
 }

@@ -8,7 +8,8 @@
 typedef struct {
     const Unit *unit;
     const Machine *machine;
-    const char *folder; // absolute: where the relative paths of sources start
+    const char *folder;                // absolute: where the relative paths of sources start
+    const struct FbDeviceCode *device; // NULL for the CPU
 } Compiled;
 
 // `help` follows the usage line of --help.

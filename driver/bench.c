@@ -5,6 +5,7 @@
 #include "driver/job.h"
 #include "runtime/format.h"
 #include "runtime/machine.h"
+#include "support/json.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -72,12 +73,18 @@ static void print_json(const Contender *contenders, int count) {
     printf("{%s", seconds_json(contenders));
     for (int i = 1; i < count && i < CONTENDERS; i++)
         printf("%s\"%s\": {%s}", i == 1 ? ", \"classes\": {" : ", ", NAMES[i], seconds_json(&contenders[i]));
-    printf("%s}\n", count > 1 ? "}" : "");
+    if (count > 1) printf("}");
+    FbReport report = job_report(&contenders->job);
+    if (contenders->job.loaded.program.device)
+        printf(", \"backend\": \"%s\", \"device\": %s", report.backend, json_string(report.device));
+    printf("}\n");
 }
 
 static void print_text(const Contender *contenders, int count) {
     FbReport report = job_report(&contenders->job);
-    const char *where = format("on %s, %d worker%s", report.backend, report.workers, report.workers == 1 ? "" : "s");
+    const char *where = contenders->job.loaded.program.device ? format("on %s, %s", report.backend, report.device)
+                                                              : format("on %s, %d worker%s", report.backend,
+                                                                       report.workers, report.workers == 1 ? "" : "s");
     if (count == 1) {
         printf("min %s, median %s (%d runs %s)\n", duration_text(contenders->least), duration_text(contenders->median),
                contenders->samples.count, where);
@@ -97,6 +104,8 @@ static void set_order(Node *node, void *order) {
 // machine slows all alike.
 static bool measure(Contender *contenders, int count, const Checked *checked, FbError *error) {
     const Options *options = contenders->job.options;
+    FbOptions run = options->run;
+    run.keeps_inputs = true;
     for (int i = 0; i < count; i++) {
         const Graph *graph = checked->graph;
         Job *job = &contenders[i].job;
@@ -105,9 +114,7 @@ static bool measure(Contender *contenders, int count, const Checked *checked, Fb
             each_node(graph->top, set_order, (void *)&ORDERS[i]);
             *job = (Job){.options = options, .inputs = contenders->job.inputs};
         }
-        if (job_load(job, graph, options->backend, error) && job_start(job, &options->run, error) &&
-            repeat(job, warming, &(Samples){0}, error))
-            continue;
+        if (job_ready(job, graph, &run, error) && repeat(job, warming, &(Samples){0}, error)) continue;
         return i != AS_WRITTEN && fb_error_note(error, "note: this was with everything %s", NAMES[i]);
     }
     for (int round = 0; round < TURNS; round++)
@@ -140,7 +147,8 @@ const Command command_bench = {
     .arguments = "FILE [INPUT...]",
     .summary = "Time a program's computation alone",
     .details = "Takes inputs as `run` does. After a warm-up, the program runs for half a second and at\n"
-               "least five times. Compiling, reading the inputs and printing are not timed.\n",
+               "least five times. Compiling, reading the inputs and printing are not timed. On a GPU,\n"
+               "the inputs stay on the device, and fetching the outputs is not timed either.\n",
     .examples = "  floatyboat bench examples/weather.fb examples/weather.csv --workers 1 --format json\n"
                 "  floatyboat bench examples/weather.fb examples/weather.csv --classes\n",
     .options = JOB_OPTIONS | OPTION_REPORT_FORMAT | OPTION_CLASSES,

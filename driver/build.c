@@ -1,6 +1,7 @@
 // `floatyboat build`: compiles a program to an object file, and links that with the runtime into an executable or a
 // library. The program is always checked, so its warnings always show; the linked file then comes from the cache if it
 // can.
+#include "codegen/device.h"
 #include "codegen/tables.h"
 #include "driver/build_link.h"
 #include "driver/command.h"
@@ -53,17 +54,24 @@ static const char *input_lines(const FbProgram *program) {
 
 static const char *executable_help(const Build *build) {
     const char *inputs = input_lines(&build->program);
-    return format("\nRuns %s, as Floatyboat " FLOATYBOAT_VERSION " compiled it for the processor `%s`.\n\n%s\n"
-                  "Options:\n%s",
-                  fb_show_string(file_name(build->program.path)).text, machine_processor(build->machine),
-                  *inputs ? format("Inputs:\n%s\nWays to give them:\n" FB_ARGUMENTS_HELP, inputs)
-                          : "It takes no inputs.\n",
-                  options_text(OPTION_WORKERS | OPTION_GRAIN | OPTION_FORMAT | OPTION_OUT | OPTION_REPORT));
+    BackendKind kind = build->options->backend.kind;
+    bool has_device = backend_driver(kind) != NULL;
+    return format(
+        "\nRuns %s, as Floatyboat " FLOATYBOAT_VERSION " compiled it for %sthe processor `%s`.\n\n%s\n"
+        "Options:\n%s",
+        fb_show_string(file_name(build->program.path)).text,
+        has_device ? format("the %s back end and ", backend_name(kind)) : "", machine_processor(build->machine),
+        *inputs ? format("Inputs:\n%s\nWays to give them:\n" FB_ARGUMENTS_HELP, inputs) : "It takes no inputs.\n",
+        options_text(OPTION_WORKERS | OPTION_GRAIN | OPTION_FORMAT | OPTION_OUT | OPTION_REPORT |
+                     (has_device ? OPTION_DEVICE : 0)));
 }
 
 static bool compile_and_link(const Build *build, const Toolchain *toolchain, Text *linked, FbError *error) {
-    const Unit *unit = pipeline_lower(pipeline_optimise(build->checked.graph), build->machine);
-    Compiled compiled = {unit, build->machine, build->folder};
+    Backend backend = build->options->backend;
+    const FbDriver *driver = backend_driver(backend.kind);
+    const Unit *unit = pipeline_compile(build->checked.graph, backend_target(backend.kind, build->machine));
+    Compiled compiled = {unit, build->machine, build->folder,
+                         driver ? device_code(unit, driver, backend.device) : NULL};
     Parts parts = {.object = machine_object(build->machine, unit), .reads_files = true};
     if (build->options->shared) {
         const char *text = fingerprint(build->checked.module);
@@ -84,6 +92,8 @@ static CacheKey key_of(const Build *build, const Toolchain *toolchain) {
     const Options *options = build->options;
     CacheKey key = cache_key(options->shared ? "library" : "executable");
     const char *const settings[] = {fb_class_name(options->required),
+                                    backend_name(options->backend.kind),
+                                    options->backend.device ? options->backend.device : "",
                                     machine_architecture(build->machine),
                                     machine_processor(build->machine),
                                     machine_features(build->machine),
@@ -130,6 +140,11 @@ static bool check_outputs(const Build *build, FbError *error) {
 
 static bool perform(Build *build, FbError *error) {
     const Options *options = build->options;
+    if (backend_driver(options->backend.kind) && machine_is_foreign(build->machine)) {
+        fb_error(error, FB_USAGE, "the %s back end cannot be built for another architecture, such as %s",
+                 backend_name(options->backend.kind), machine_architecture(build->machine));
+        return fb_error_note(error, "help: build on a machine of that architecture, or use --backend cpu");
+    }
     char folder[PATH_MAX] = "";
     if (program_has_sources(&build->program) && !getcwd(folder, sizeof folder))
         return fb_error(error, FB_USAGE, "cannot find the working folder, where sources' paths start: %s",
@@ -164,10 +179,7 @@ static bool check_options(const Options *options, FbError *error) {
     }
     if (!options->output)
         return fb_error(error, FB_USAGE, "`build` needs -o PATH, such as -o %s", options->shared ? "libjob.so" : "job");
-    if (options->name && !options->shared) return fb_error(error, FB_USAGE, "--name needs --shared");
-    if (options->backend.kind == BACKEND_CPU) return true;
-    fb_error(error, FB_USAGE, "`build` has only the cpu back end, not `%s`", backend_name(options->backend.kind));
-    return fb_error_note(error, "help: `floatyboat emit c` writes C that you can compile yourself");
+    return !options->name || options->shared || fb_error(error, FB_USAGE, "--name needs --shared");
 }
 
 static FbStatus build_main(const Options *options) {
@@ -192,13 +204,14 @@ const Command command_build = {
     .summary = "Make an executable, or a library with a C header",
     .details = "The executable takes the inputs and options of `run`, and needs only the C library.\n"
                "With --shared, -o DIR/libNAME.so also writes DIR/NAME.h.\n"
-               "Both use the cpu back end, and are linked by $CC, which is `cc` by default.\n"
-               "For another --target, the default is a cross compiler such as aarch64-linux-gnu-gcc.\n",
+               "Both are linked by $CC, which is `cc` by default.\n"
+               "For another --target, the default is a cross compiler such as aarch64-linux-gnu-gcc.\n"
+               "Building for cuda or vulkan needs no GPU. Running needs its driver, and never falls back.\n",
     .examples = "  floatyboat build examples/weather.fb -o weather && ./weather examples/weather.csv\n"
                 "  floatyboat build examples/four_numbers.fb --shared --cpu x86-64-v3 -o libnumbers.so\n"
                 "  floatyboat build examples/weather.fb --target aarch64-linux-gnu -o weather-arm\n",
-    .options = OPTION_REQUIRE | OPTION_BACKEND | OPTION_CPU | OPTION_TARGET | OPTION_PRODUCT | OPTION_SHARED |
-               OPTION_NAME | OPTION_STDIN | OPTION_DEPFILE,
+    .options = OPTION_REQUIRE | OPTION_NATIVE_BACKEND | OPTION_DEVICE | OPTION_CPU | OPTION_TARGET | OPTION_PRODUCT |
+               OPTION_SHARED | OPTION_NAME | OPTION_STDIN | OPTION_DEPFILE,
     .least_words = 1,
     .main = build_main,
 };

@@ -1,16 +1,9 @@
 // `floatyboat cache`: shows or empties the cache of compiled code, which support/cache.c keeps.
 #include "support/cache.h"
 #include "driver/command.h"
+#include "driver/table.h"
 
 #include <inttypes.h>
-
-static const char *size_text(int64_t bytes) {
-    static const char *const UNITS[] = {"KiB", "MiB", "GiB"};
-    double size = (double)bytes / 1024;
-    int unit = 0;
-    for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); unit++) size /= 1024;
-    return format("%.4g %s", size, UNITS[unit]);
-}
 
 static FbStatus cache_main(const Options *options) {
     if (options->words.count > 0) {

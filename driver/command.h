@@ -17,7 +17,7 @@ typedef struct {
 } Command;
 
 extern const Command command_run, command_check, command_explain, command_verify, command_record, command_test,
-    command_bless, command_bench, command_emit, command_build, command_cache;
+    command_bless, command_bench, command_emit, command_build, command_devices, command_cache;
 
 // Each prints an error and returns its status.
 FbStatus command_fail(const FbError *error);

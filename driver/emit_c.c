@@ -41,7 +41,7 @@ static const char *header_path(const char *path) {
 }
 
 bool emit_c(const Options *options, const Graph *checked, const Machine *machine, FbError *error) {
-    const Unit *unit = pipeline_lower(pipeline_optimise(checked), machine);
+    const Unit *unit = pipeline_compile(checked, machine_target(machine));
     const char *header = options->output ? header_path(options->output) : NULL;
     if (header && is_same_file(header, checked->path))
         return fb_error(error, FB_USAGE, "the header %s would overwrite the program", header);

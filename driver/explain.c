@@ -25,7 +25,11 @@ static bool print_explanation(const Options *options, Explanation *explanation, 
     if (options->words.count > 1 && !explanation_focus(explanation, graph, options->words.items[1], error))
         return false;
     bool has_loops = !explanation->is_rejected && (options->style == STYLE_TEXT || options->style == STYLE_JSON);
-    if (has_loops) explanation_add_loops(explanation, pipeline_loops(graph, machine), machine_processor(machine));
+    BackendKind kind = options->backend.kind;
+    if (has_loops) {
+        explanation_add_loops(explanation, pipeline_loops(graph, backend_target(kind, machine)),
+                              backend_driver(kind) ? backend_name(kind) : machine_processor(machine));
+    }
 
     const char *text = styled(explanation, options->style, error);
     if (!text) return false;
@@ -74,11 +78,12 @@ const Command command_explain = {
     .summary = "Show each value's class, each operation's order, and why",
     .details = "Lists each named value's type, class and demand; each order-sensitive operation's order and the\n"
                "demand that chose it; and which loops are fused, vectorised and threaded. With NAME, only that\n"
-               "value and what it depends on. Nothing is run, so no inputs are needed.\n\n"
+               "value and what it depends on. Nothing is run, so no inputs are needed.\n"
+               "With --backend cuda or vulkan, it shows which loops run on the device and which on the host.\n\n"
                "If a demand is rejected, its path is marked and the exit status is 1. The svg format needs Graphviz.\n",
     .examples = "  floatyboat explain examples/weather.fb\n"
                 "  floatyboat explain examples/weather.fb rain_with_wind --format svg -o wind.svg\n",
-    .options = OPTION_REQUIRE | OPTION_CPU | OPTION_EXPLAIN_FORMAT | OPTION_OUTPUT,
+    .options = OPTION_REQUIRE | OPTION_NATIVE_BACKEND | OPTION_CPU | OPTION_EXPLAIN_FORMAT | OPTION_OUTPUT,
     .least_words = 1,
     .main = explain_main,
 };

@@ -29,6 +29,16 @@ bool job_start(Job *job, const FbOptions *options, FbError *error) {
     return job->run != NULL;
 }
 
+bool job_ready(Job *job, const Graph *checked, const FbOptions *options, FbError *error) {
+    Backend backend = job->options->backend;
+    if (!job_load(job, checked, backend, error)) return false;
+    if (job_start(job, options, error)) return true;
+    FbOptions finished = *options;
+    if (!backend.may_fall_back || !backend_driver(backend.kind) || !fb_options_finish(&finished, error)) return false;
+    backend_note_fallback(error->message);
+    return job_load(job, checked, (Backend){.cpu = backend.cpu}, error) && job_start(job, options, error);
+}
+
 void job_free(Job *job) {
     unload(job);
     fb_inputs_free(job->inputs);
@@ -43,8 +53,7 @@ FbStatus job_perform(const Options *options, bool (*use)(Job *job, FbError *erro
 
     Job job = {.options = options};
     FbError error;
-    bool is_ready = job_bind(&job, graph, &error) && job_load(&job, graph, options->backend, &error) &&
-                    job_start(&job, &options->run, &error);
+    bool is_ready = job_bind(&job, graph, &error) && job_ready(&job, graph, &options->run, &error);
     if (!is_ready || !use(&job, &error)) status = command_fail(&error);
     job_free(&job);
     return status;
@@ -54,12 +63,13 @@ bool job_execute(Job *job, FbError *error) { return fb_run_execute(job->run, fb_
 
 FbReport job_report(const Job *job) {
     FbReport report = fb_run_report(job->run);
-    report.backend = backend_name(job->loaded.kind);
+    if (!backend_driver(job->loaded.kind)) report.backend = backend_name(job->loaded.kind);
+    report.device = format("%s", report.device); // to outlive the run
     return report;
 }
 
 const char *job_processor(const Job *job) {
-    return job->loaded.machine ? machine_processor(job->loaded.machine) : NULL;
+    return job->loaded.machine && !job->loaded.program.device ? machine_processor(job->loaded.machine) : NULL;
 }
 
 bool job_write_report(const Job *job, FbError *error) {

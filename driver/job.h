@@ -6,8 +6,8 @@
 #include "runtime/run.h"
 
 enum {
-    JOB_OPTIONS =
-        OPTION_REQUIRE | OPTION_BACKEND | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU | OPTION_LANES | OPTION_REPORT
+    JOB_OPTIONS = OPTION_REQUIRE | OPTION_BACKEND | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU |
+                  OPTION_LANES | OPTION_REPORT
 };
 
 typedef struct {
@@ -27,10 +27,13 @@ bool job_load(Job *job, const Graph *checked, Backend backend, FbError *error);
 bool job_start(Job *job, const FbOptions *options, FbError *error);
 void job_free(Job *job);
 
+// Loads and starts. If `auto` chose a device that turns out unable to take the program, this takes the CPU and says so.
+bool job_ready(Job *job, const Graph *checked, const FbOptions *options, FbError *error);
+
 bool job_execute(Job *job, FbError *error);
 
-// What the last execution really did, and the processor that its code was compiled for, or NULL if it was interpreted.
-// Both come from what is loaded, and never from what was asked for.
+// What the last execution really did, and the processor that its code was compiled for, or NULL if it was interpreted
+// or is a GPU's. Both come from what is loaded, and never from what was asked for.
 FbReport job_report(const Job *job);
 const char *job_processor(const Job *job);
 

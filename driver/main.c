@@ -9,7 +9,7 @@
 
 static const Command *const commands[] = {&command_run,    &command_check, &command_explain, &command_verify,
                                           &command_record, &command_test,  &command_bless,   &command_bench,
-                                          &command_emit,   &command_build, &command_cache};
+                                          &command_emit,   &command_build, &command_devices, &command_cache};
 
 typedef struct {
     int count;
@@ -28,7 +28,7 @@ static void print_overview(FILE *stream) {
           "  0  success\n"
           "  1  a demand is rejected, or `verify` or `test` finds a difference\n"
           "  2  the program is malformed\n"
-          "  3  wrong usage, or an unreadable or unfit input\n"
+          "  3  wrong usage, an unreadable or unfit input, or a named back end that cannot run\n"
           "  4  the run failed\n\n"
           "Example:\n"
           "  floatyboat run examples/four_numbers.fb\n",

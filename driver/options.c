@@ -21,7 +21,9 @@ typedef struct {
 static const OptionInfo table[] = {
     {OPTION_REQUIRE, "--require", "CLASS", "demand replay or exact of every output and assert"},
     {OPTION_BACKEND, "--backend", "NAME",
-     "cpu (the default), ref (the reference interpreter), c (through $CC) or auto"},
+     "cpu (the default), cuda, vulkan, ref (the interpreter), c (through $CC) or auto"},
+    {OPTION_NATIVE_BACKEND, "--backend", "NAME", "cpu (the default), cuda, vulkan or auto"},
+    {OPTION_DEVICE, "--device", "DEVICE", "a GPU's number or part of its name; by default $FLOATYBOAT_DEVICE"},
     {OPTION_WORKERS, "--workers", "N", "threads; by default $FLOATYBOAT_WORKERS, or the usable cores"},
     {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
@@ -74,18 +76,24 @@ int options_choose(const char *what, const char *word, const char *const *choice
     return -1;
 }
 
+// What `auto` stands for depends on --device, so it keeps this place among the kinds until every option is read.
+static const BackendKind AUTOMATIC = (BackendKind)(BACKEND_VULKAN + 1);
+
 static bool choose_backend(const char *option, const char *value, BackendKind *kind, FbError *error) {
-    static const char *const lacking[] = {"cuda", "vulkan"};
-    for (int i = 0; i < COUNT_OF(lacking); i++) {
-        if (strcmp(value, lacking[i]) != 0) continue;
-        return fb_error(error, FB_USAGE, "this build lacks the `%s` back end; it has cpu, ref and c", value);
-    }
-    // `auto` is the fastest back end that can run, and `cpu` always can.
-    static const char *const names[] = {"cpu", "ref", "c", "auto"};
-    static const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_C, BACKEND_CPU};
+    static const char *const names[] = {"cpu", "ref", "c", "cuda", "vulkan", "auto"};
+    const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_C, BACKEND_CUDA, BACKEND_VULKAN, AUTOMATIC};
     int choice = options_choose(option, value, names, COUNT_OF(names), error);
     if (choice >= 0) *kind = kinds[choice];
     return choice >= 0;
+}
+
+static bool set_backend(Options *options, const OptionInfo *info, const char *value, FbError *error) {
+    options->has_backend = true;
+    BackendKind *kind = &options->backend.kind;
+    if (!choose_backend(info->name, value, kind, error)) return false;
+    if (info->option == OPTION_BACKEND || (*kind != BACKEND_REF && *kind != BACKEND_C)) return true;
+    fb_error(error, FB_USAGE, "this command has only the cpu, cuda and vulkan back ends, not `%s`", value);
+    return fb_error_note(error, "help: `floatyboat emit c` writes C that you can compile yourself");
 }
 
 static bool set_backends(Options *options, const char *list, FbError *error) {
@@ -94,12 +102,28 @@ static bool set_backends(Options *options, const char *list, FbError *error) {
         int length = (int)strcspn(list, ",");
         BackendKind kind = BACKEND_CPU;
         if (!choose_backend("each of --backends", format("%.*s", length, list), &kind, error)) return false;
-        bool is_new = true;
-        for (int i = 0; i < options->backends.count; i++) is_new &= options->backends.items[i] != kind;
-        if (is_new) PUSH(options->backends, kind);
+        PUSH(options->backends, kind);
         list += length;
     } while (*list++ == ',');
     return true;
+}
+
+static void settle_backends(Options *options) {
+    Backend *backend = &options->backend;
+    BackendKind *kinds = options->backends.items, automatic = BACKEND_CPU;
+    int count = options->backends.count;
+    backend->may_fall_back = backend->kind == AUTOMATIC;
+    for (int i = 0; i < count; i++) backend->may_fall_back |= kinds[i] == AUTOMATIC;
+    if (backend->may_fall_back) automatic = backend_automatic(backend->device, options->target);
+    if (backend->kind == AUTOMATIC) backend->kind = automatic;
+
+    options->backends.count = 0;
+    for (int i = 0; i < count; i++) {
+        BackendKind kind = kinds[i] == AUTOMATIC ? automatic : kinds[i];
+        bool is_new = true;
+        for (int k = 0; k < options->backends.count; k++) is_new &= kinds[k] != kind;
+        if (is_new) kinds[options->backends.count++] = kind;
+    }
 }
 
 static bool set_tolerance(Options *options, const char *value, FbError *error) {
@@ -158,7 +182,9 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     if (info->value && fb_option_value(info->name, argc, argv, index, &value, error) != FB_MATCH_TAKEN) return false;
     switch (info->option) {
     case OPTION_REQUIRE: return set_required(options, value, error);
-    case OPTION_BACKEND: return choose_backend(info->name, value, &options->backend.kind, error);
+    case OPTION_NATIVE_BACKEND:
+    case OPTION_BACKEND: return set_backend(options, info, value, error);
+    case OPTION_DEVICE: options->backend.device = value; return true;
     case OPTION_BACKENDS: return set_backends(options, value, error);
     case OPTION_TOLERANCE: return set_tolerance(options, value, error);
     case OPTION_CLASSES: options->classes = true; return true;
@@ -228,6 +254,10 @@ bool options_parse(Options *options, const char *command, unsigned accepted, int
         fb_error(error, FB_USAGE, "--lanes needs --backend ref");
         return fb_error_note(error, "help: on the cpu back end, the vector width follows --cpu");
     }
+    bool may_have_device = options->backend.kind == AUTOMATIC || backend_driver(options->backend.kind);
+    if (options->backend.device && !may_have_device && !(accepted & OPTION_BACKENDS))
+        return fb_error(error, FB_USAGE, "--device needs --backend cuda, vulkan or auto");
+    settle_backends(options);
     // The reference models a schedule, so the machine that it runs on must not choose one.
     if (is_ref && options->run.workers == 0) options->run.workers = 1;
     return true;

@@ -37,6 +37,8 @@ typedef enum {
     OPTION_NAME = 1 << 25,
     OPTION_STDIN = 1 << 26,
     OPTION_CLASSES = 1 << 27,
+    OPTION_DEVICE = 1 << 28,
+    OPTION_NATIVE_BACKEND = 1 << 29, // for a command that runs nothing
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
@@ -49,6 +51,7 @@ typedef struct {
     VECTOR(const char *) words; // the arguments that are not options, in order
     FbClass required;
     Backend backend;
+    bool has_backend;
     FbOptions run;
     Stage stage;
     Style style;
@@ -62,6 +65,7 @@ typedef struct {
 } Options;
 
 // `command` is the command's name, for messages, and `accepted` its set of options. `argv` starts after that name.
+// `auto` is settled here, with a note on standard error if it is the CPU.
 bool options_parse(Options *options, const char *command, unsigned accepted, int argc, char *const *argv,
                    FbError *error);
 

@@ -3,6 +3,7 @@
 #include "driver/pipeline.h"
 
 #include "codegen/c/c.h"
+#include "codegen/device.h"
 #include "frontend/parse.h"
 #include "ir/lower/lower.h"
 #include "ir/passes/passes.h"
@@ -42,40 +43,40 @@ static Graph *ready_to_fuse(const Graph *checked) {
 
 Graph *pipeline_optimise(const Graph *checked) { return verified(fuse(ready_to_fuse(checked), NULL), "fuse"); }
 
-Unit *pipeline_lower(const Graph *fused, const Machine *machine) {
-    Unit *unit = lower(fused, machine_target(machine));
+Unit *pipeline_lower(const Graph *fused, Target target) {
+    Unit *unit = lower(fused, target);
     unit_verify(unit);
     return unit;
 }
 
-LoopNotes pipeline_loops(const Graph *checked, const Machine *machine) {
-    LoopNotes notes = {0};
-    const Graph *fused = fuse(ready_to_fuse(checked), &notes);
-    return join_notes(notes, pipeline_lower(fused, machine)->notes);
+Unit *pipeline_compile(const Graph *checked, Target target) {
+    return pipeline_lower(pipeline_optimise(checked), target);
 }
 
-const char *backend_name(BackendKind kind) {
-    static const char *const names[] = {[BACKEND_CPU] = "cpu", [BACKEND_REF] = "ref", [BACKEND_C] = "c"};
-    return names[kind];
+LoopNotes pipeline_loops(const Graph *checked, Target target) {
+    LoopNotes notes = {0};
+    const Graph *fused = fuse(ready_to_fuse(checked), &notes);
+    return join_notes(notes, pipeline_lower(fused, target)->notes);
 }
 
 bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbError *error) {
     *loaded = (Loaded){.kind = backend.kind};
-    switch (backend.kind) {
-    case BACKEND_REF: loaded->program = ref_program(checked, backend.lanes ? backend.lanes : 1); return true;
-    case BACKEND_C:
-    case BACKEND_CPU: {
-        const char *reason = NULL;
-        loaded->machine = machine_new(backend.cpu, true, &reason);
-        if (!loaded->machine) return fb_error(error, FB_USAGE, "%s", reason);
-        const Unit *unit = pipeline_lower(pipeline_optimise(checked), loaded->machine);
-        if (backend.kind == BACKEND_C)
-            return c_load(unit, machine_target(loaded->machine), backend.cpu, &loaded->program, error);
-        loaded->program = machine_load(loaded->machine, unit);
+    if (backend.kind == BACKEND_REF) {
+        loaded->program = ref_program(checked, backend.lanes ? backend.lanes : 1);
         return true;
     }
-    }
-    BUG("no back end %d", backend.kind);
+    if (!backend_has_device(backend, error)) return false;
+    const char *reason = NULL;
+    loaded->machine = machine_new(backend.cpu, true, &reason);
+    if (!loaded->machine) return fb_error(error, FB_USAGE, "%s", reason);
+
+    Target target = backend_target(backend.kind, loaded->machine);
+    const Unit *unit = pipeline_compile(checked, target);
+    if (backend.kind == BACKEND_C) return c_load(unit, target, backend.cpu, &loaded->program, error);
+    loaded->program = machine_load(loaded->machine, unit);
+    const FbDriver *driver = backend_driver(backend.kind);
+    if (driver) loaded->program.device = device_code(unit, driver, backend.device);
+    return true;
 }
 
 void pipeline_unload(Loaded *loaded) {

@@ -3,7 +3,7 @@
 #ifndef FB_DRIVER_PIPELINE_H
 #define FB_DRIVER_PIPELINE_H
 
-#include "codegen/llvm.h"
+#include "driver/backend.h"
 #include "frontend/syntax.h"
 #include "ir/graph.h"
 #include "runtime/array.h"
@@ -23,30 +23,20 @@ bool pipeline_analyse(Diagnostics *diagnostics, Module *module, FbClass required
 // The fused graph. The checked one is left as it was.
 Graph *pipeline_optimise(const Graph *checked);
 
-Unit *pipeline_lower(const Graph *fused, const Machine *machine);
+Unit *pipeline_lower(const Graph *fused, Target target);
+Unit *pipeline_compile(const Graph *checked, Target target); // both of those
 
 // What becomes of each loop of a checked graph: the fused arrays first, then the rest in the order of lowering.
-LoopNotes pipeline_loops(const Graph *checked, const Machine *machine);
+LoopNotes pipeline_loops(const Graph *checked, Target target);
 
 // Runs the program on `inputs`, if it has a custom `reduce`, and warns of each whose order matters beyond rounding.
 void pipeline_probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs);
-
-typedef enum { BACKEND_CPU, BACKEND_REF, BACKEND_C } BackendKind;
-
-// A zeroed one is the `cpu` back end on this processor.
-typedef struct {
-    BackendKind kind;
-    const char *cpu; // LLVM's name for the processor, or NULL
-    int lanes;       // of the reference's schedule model; 0 stands for 1
-} Backend;
-
-const char *backend_name(BackendKind kind);
 
 // Holds collected memory, so it must itself be on the stack or in collected memory.
 typedef struct {
     FbProgram program;
     BackendKind kind;
-    Machine *machine; // what the code is for, and on `cpu` its owner; NULL for the reference
+    Machine *machine; // what the host's code is for, and except on `c` its owner; NULL for the reference
 } Loaded;
 
 // Readies a checked graph for runtime/run.h, until pipeline_unload(). Fails only if the back end cannot run here.

@@ -37,7 +37,7 @@ static bool set_paths(Capture *capture, const Paths *words, const char *path, Fb
     if (!(record->program = relative(path, words->items[0], error))) return false;
     for (int i = 1; i < words->count; i++) {
         const char *word = words->items[i];
-        FbPathPart part = fb_inputs_path(capture->inputs, i - 1);
+        FbPathPart part = fb_inputs_path(capture->job.inputs, i - 1);
         RecordArgument argument = {word, NULL, ""};
         if (part.length > 0) {
             argument.before = format("%.*s", (int)part.start, word);

@@ -90,12 +90,13 @@ const Command command_verify = {
     .summary = "Run a program under many schedules, and show which outputs move",
     .details = "Takes inputs as `run` does, and runs under a grid of workers, grains, processors, modelled\n"
                "lanes and back ends. --workers, --grain, --cpu and --lanes each add a value to the grid.\n"
+               "On a GPU, only the grain varies.\n"
                "For each output it shows the class, the number of bit patterns seen and their spread in\n"
                "ULPs. The status is 1 if an exact or replay output moved.\n",
     .examples = "  floatyboat verify examples/four_numbers.fb\n"
                 "  floatyboat verify examples/weather.fb examples/weather.csv --backends ref --lanes 3 --format json\n",
-    .options = OPTION_REQUIRE | OPTION_BACKENDS | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU | OPTION_LANES |
-               OPTION_REPORT_FORMAT,
+    .options = OPTION_REQUIRE | OPTION_BACKENDS | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU |
+               OPTION_LANES | OPTION_REPORT_FORMAT,
     .least_words = 1,
     .main = verify_main,
 };

@@ -1,6 +1,7 @@
 // The part of the runtime that owns a process, and so may print. A library never links it.
 #include "runtime/command.h"
 
+#include "runtime/device/device.h"
 #include "runtime/input/file.h"
 #include "runtime/task.h"
 
@@ -26,7 +27,7 @@ int fb_command_end(FbStatus status) {
 bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options, const char *backend, FbError *error) {
     if (!fb_run_execute(run, inputs, error)) return false;
     FbReport report = fb_run_report(run);
-    report.backend = backend;
+    if (backend) report.backend = backend;
     // The outputs come last, so that no failure follows them.
     if (options->report && !fb_report_write(&report, options->report, error)) return false;
     const FbProgram *program = run->program;
@@ -41,6 +42,7 @@ static bool unknown_option(const char *command, const char *argument, FbError *e
     static const char *const settled[] = {"--require", "--backend", "--cpu", "--target", "--lanes"};
     FbShown name = fb_show(argument, strcspn(argument, "="));
     fb_error(error, FB_USAGE, "`%s` has no option `%s`", command, name.text);
+    if (strcmp(name.text, "--device") == 0) return fb_error_note(error, "note: it was built for the cpu back end");
     for (size_t i = 0; i < sizeof settled / sizeof *settled; i++) {
         if (strcmp(name.text, settled[i]) == 0) return fb_error_note(error, "note: `floatyboat build` settled that");
     }
@@ -51,8 +53,9 @@ static bool unknown_option(const char *command, const char *argument, FbError *e
     return fb_error_note(error, "help: --help lists its options");
 }
 
-// Moves the arguments that are not options to the front, and gives their count, or -1.
-static int parse(const char *command, int argc, char **argv, FbOptions *options, FbError *error) {
+// Moves the arguments that are not options to the front, and gives their count, or -1. `device` is NULL
+// in a program that has none.
+static int parse(const char *command, int argc, char **argv, FbOptions *options, const char **device, FbError *error) {
     int count = 0;
     bool only_words = false;
     for (int i = 0; i < argc; i++) {
@@ -62,6 +65,7 @@ static int parse(const char *command, int argc, char **argv, FbOptions *options,
             only_words = true;
         } else {
             FbMatch match = fb_options_parse(options, argc, argv, &i, error);
+            if (match == FB_MATCH_NONE && device) match = fb_option_value("--device", argc, argv, &i, device, error);
             if (match == FB_MATCH_NONE) unknown_option(command, argv[i], error);
             if (match != FB_MATCH_TAKEN) return -1;
         }
@@ -75,14 +79,16 @@ static bool perform(const FbExecutable *executable, const char *command, int arg
         printf("Usage: %s [INPUT...] [OPTION...]\n%s", command, executable->help);
         return true;
     }
-    const FbProgram *program = executable->program;
+    FbProgram program = *executable->program;
+    FbDeviceCode code = program.device ? *program.device : (FbDeviceCode){0};
+    if (program.device) program.device = &code;
     FbOptions options = {0};
-    int count = parse(command, argc, argv, &options, error);
-    if (count < 0 || !fb_processor_check(&executable->processor, program->path, error)) return false;
+    int count = parse(command, argc, argv, &options, program.device ? &code.choice : NULL, error);
+    if (count < 0 || !fb_processor_check(&executable->processor, program.path, error)) return false;
 
-    FbInputs *inputs = fb_inputs_bind(program, count, (const char *const *)argv, error);
-    FbRun *run = inputs ? fb_run_new(program, &options, error) : NULL;
-    bool ok = run && fb_command_run(run, fb_inputs_arrays(inputs), &options, "cpu", error);
+    FbInputs *inputs = fb_inputs_bind(&program, count, (const char *const *)argv, error);
+    FbRun *run = inputs ? fb_run_new(&program, &options, error) : NULL;
+    bool ok = run && fb_command_run(run, fb_inputs_arrays(inputs), &options, NULL, error);
     fb_run_free(run);
     fb_inputs_free(inputs);
     return ok;

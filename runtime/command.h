@@ -18,7 +18,8 @@ void fb_command_start(void);
 // Flushes standard output, and gives the exit status: `status`, unless that fails.
 int fb_command_end(FbStatus status);
 
-// Executes the run, writes the report that the options may ask for, and delivers the outputs.
+// Executes the run, writes the report that the options may ask for, and delivers the outputs. `backend`, unless
+// it is NULL, replaces the report's own.
 bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options, const char *backend, FbError *error);
 
 typedef struct {

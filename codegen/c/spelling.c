@@ -78,6 +78,14 @@ const char *c_string(const char *text) {
     return text_string(&out);
 }
 
+const char *c_whole_string(const char *text) {
+    if (!text || !*text) return c_string(text);
+    Text out = {0};
+    for (size_t at = 0, length = strlen(text); at < length; at += LONGEST_STRING)
+        text_print(&out, "%s", c_string(text + at));
+    return text_string(&out);
+}
+
 // A backslash, or its trigraph, would join the next line to the comment.
 const char *c_comment(const char *text) {
     char *safe = duplicate(text, strlen(text) + 1);

@@ -12,8 +12,9 @@ const char *c_identifier(const char *name);
 const char *new_identifier(Map *taken, const char *stem);
 const char *c_new_identifier(Map *taken, const char *name); // both of those
 
-const char *c_string(const char *text);  // in quotes, or NULL as `0`; clipped to what every compiler takes
-const char *c_comment(const char *text); // fit to follow `//`
+const char *c_string(const char *text);       // in quotes, or NULL as `0`; clipped to what every compiler takes
+const char *c_whole_string(const char *text); // likewise, but of any length
+const char *c_comment(const char *text);      // fit to follow `//`
 const char *c_type(FbType type);
 const char *c_constant(Scalar value, FbType type); // which needs no brackets as an operand
 

@@ -95,19 +95,19 @@ static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words
     for (int i = 0; i < program.input_count; i++) {
         if (program.inputs[i].source) list_source_file(capture, program.inputs[i].source->path);
     }
-    capture->inputs = fb_inputs_bind(&program, words->count - 1, words->items + 1, &capture->error);
-    if (!capture->inputs) {
+    capture->job.inputs = fb_inputs_bind(&program, words->count - 1, words->items + 1, &capture->error);
+    if (!capture->job.inputs) {
         find_unfit_sources(capture, &program);
         return false;
     }
     for (int i = 1; i < words->count; i++) {
-        FbPathPart part = fb_inputs_path(capture->inputs, i - 1);
+        FbPathPart part = fb_inputs_path(capture->job.inputs, i - 1);
         if (part.length == 0) continue;
         if (!admit_file(capture, format("%.*s", (int)part.length, words->items[i] + part.start))) return false;
     }
     for (int i = 0, count = fb_declared_count(&program); i < count; i++) {
         const FbInput *declared = &program.inputs[i];
-        const FbArray *array = &fb_inputs_arrays(capture->inputs)[i];
+        const FbArray *array = &fb_inputs_arrays(capture->job.inputs)[i];
         RecordInput input = {.name = intern(declared->name, strlen(declared->name)),
                              .is_source = declared->source != NULL,
                              .is_default = !array->data,
@@ -121,20 +121,20 @@ static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words
 }
 
 static void keep_outputs(Capture *capture) {
-    const FbProgram *program = &capture->loaded.program;
+    const FbProgram *program = &capture->job.loaded.program;
     for (int i = 0; i < program->output_count; i++) {
         const FbOutput *declared = &program->outputs[i];
         RecordOutput output = {.name = intern(declared->name, strlen(declared->name)), .array.type = declared->type};
         if (declared->grounding != FB_READS_THE_MOMENT) {
             output.class = declared->class;
-            output.array = fb_run_outputs(capture->run)[i];
+            output.array = fb_run_outputs(capture->job.run)[i];
         }
         PUSH(capture->record.outputs, output);
     }
 }
 
 bool capture_run(Capture *capture, const Paths *words, FbClass required, const Options *schedule) {
-    *capture = (Capture){.step = STEP_READ, .record.required = required};
+    *capture = (Capture){.step = STEP_READ, .record.required = required, .job.options = schedule};
     FbError *error = &capture->error;
     const Source *source = refuse_standard_input(words, error) ? read_program(capture, words->items[0]) : NULL;
     if (!source) return false;
@@ -150,20 +150,14 @@ bool capture_run(Capture *capture, const Paths *words, FbClass required, const O
     if (!bind_inputs(capture, graph, words)) return false;
 
     capture->step = STEP_LOAD;
-    if (!pipeline_load(&capture->loaded, graph, schedule->backend, error)) return false;
-    capture->run = fb_run_new(&capture->loaded.program, &schedule->run, error);
-    if (!capture->run) return false;
+    if (!job_ready(&capture->job, graph, &schedule->run, error)) return false;
 
     capture->step = STEP_RUN;
-    if (!fb_run_execute(capture->run, fb_inputs_arrays(capture->inputs), error)) return false;
+    if (!job_execute(&capture->job, error)) return false;
 
     capture->step = STEP_DONE;
     keep_outputs(capture);
     return true;
 }
 
-void capture_release(Capture *capture) {
-    fb_run_free(capture->run);
-    fb_inputs_free(capture->inputs);
-    pipeline_unload(&capture->loaded);
-}
+void capture_release(Capture *capture) { job_free(&capture->job); }

@@ -1,13 +1,12 @@
-// One run of a program, with the digests and outputs that a record keeps of it. It prints nothing.
+// One run of a program, with the digests and outputs that a record keeps of it. It prints no errors.
 #ifndef FB_DRIVER_GOLDEN_CAPTURE_H
 #define FB_DRIVER_GOLDEN_CAPTURE_H
 
 #include "driver/golden/paths.h"
 #include "driver/golden/record.h"
-#include "driver/options.h"
-#include "runtime/run.h"
+#include "driver/job.h"
 
-enum { CAPTURE_OPTIONS = OPTION_BACKEND | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU | OPTION_LANES };
+enum { CAPTURE_OPTIONS = OPTION_BACKEND | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU | OPTION_LANES };
 
 // The step that failed, in the order that they are taken.
 typedef enum { STEP_READ, STEP_CHECK, STEP_BIND, STEP_LOAD, STEP_RUN, STEP_DONE } Step;
@@ -20,9 +19,7 @@ typedef struct {
     Paths unfit_sources;     // the names of those that could not be bound
     Paths files;             // the program, its imports and the files of its inputs
 
-    Loaded loaded;
-    FbInputs *inputs;
-    FbRun *run;
+    Job job;
 } Capture;
 
 // `words` is FILE [INPUT...], and `schedule` gives the back end and the workers. The outputs last until

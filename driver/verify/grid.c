@@ -1,18 +1,21 @@
 // Lays out the grid. Each back end has a table with a row for each worker count, and a column for each grain (if
 // compiled, once for each processor) or each count of lanes (on `ref`). A small input runs every cell. A large one runs
-// a diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose.
+// a diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose. A GPU
+// has only grains to vary.
 //
 // Nothing here depends on timing, so the same command on the same machine always tries the same schedules.
 #include "driver/verify/grid.h"
 
 #include "support/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 // Odd counts leave tasks of unequal lengths, and eight workers are more than a short array has shares.
 static const int64_t WORKERS[] = {1, 2, 3, 8};
 static const int64_t GRAINS[] = {0, 1, 7};
+static const int64_t DEVICE_GRAINS[] = {0, 1, 1000};
 static const int64_t LANES[] = {1, 2, 4, 8};
 
 #if defined(__x86_64__)
@@ -102,19 +105,37 @@ static bool add_compiled(Grid *grid, BackendKind kind, const Options *options, F
     return fb_error(error, FB_USAGE, "%s", reason);
 }
 
+static bool add_device(Grid *grid, BackendKind kind, const Options *options, FbError *error) {
+    Backend backend = {.kind = kind, .device = options->backend.device};
+    FbOptions run = options->run;
+    if (!fb_options_finish(&run, error) || !backend_has_device(backend, error)) return false;
+    Axis grains = axis_of(DEVICE_GRAINS, COUNT_OF(DEVICE_GRAINS), run.grain);
+    for (int i = 0; i < grains.values.count; i++)
+        PUSH(grid->schedules, (Schedule){.backend = backend, .workers = run.workers, .grain = grains.values.items[i]});
+    return true;
+}
+
 // An option that changed nothing would leave its user believing that its value had been tried.
-static bool check_used(const Options *options, const char *option, BackendKind kind, FbError *error) {
-    bool is_used = options->backends.count == 0;
-    for (int i = 0; i < options->backends.count; i++)
-        is_used |= (options->backends.items[i] == BACKEND_REF) == (kind == BACKEND_REF);
-    return is_used || fb_error(error, FB_USAGE, "%s needs `%s` among --backends", option, backend_name(kind));
+static bool check_used(const Options *options, FbError *error) {
+    bool has_ref = options->backends.count == 0, has_processor = has_ref, has_gpu = false;
+    for (int i = 0; i < options->backends.count; i++) {
+        BackendKind kind = options->backends.items[i];
+        has_ref |= kind == BACKEND_REF;
+        has_processor |= kind == BACKEND_CPU || kind == BACKEND_C;
+        has_gpu |= backend_driver(kind) != NULL;
+    }
+    const char *need = NULL;
+    if (options->backend.device && !has_gpu && !options->backend.may_fall_back)
+        need = "--device needs `cuda` or `vulkan`";
+    if (options->backend.lanes && !has_ref) need = "--lanes needs `ref`";
+    if (options->run.grain && !has_processor && !has_gpu) need = "--grain needs `cpu`";
+    if (options->backend.cpu && !has_processor) need = "--cpu needs `cpu`";
+    return !need || fb_error(error, FB_USAGE, "%s among --backends", need);
 }
 
 bool grid_plan(Grid *grid, const Options *options, int64_t input_elements, FbError *error) {
     *grid = (Grid){.is_thinned = input_elements > GRID_LARGE_INPUT};
-    if (options->backend.cpu && !check_used(options, "--cpu", BACKEND_CPU, error)) return false;
-    if (options->run.grain && !check_used(options, "--grain", BACKEND_CPU, error)) return false;
-    if (options->backend.lanes && !check_used(options, "--lanes", BACKEND_REF, error)) return false;
+    if (!check_used(options, error)) return false;
 
     static const BackendKind usual[] = {BACKEND_CPU, BACKEND_REF};
     const BackendKind *kinds = options->backends.count ? options->backends.items : usual;
@@ -126,6 +147,10 @@ bool grid_plan(Grid *grid, const Options *options, int64_t input_elements, FbErr
         case BACKEND_CPU:
             if (!add_compiled(grid, kinds[i], options, error)) return false;
             break;
+        case BACKEND_CUDA:
+        case BACKEND_VULKAN:
+            if (!add_device(grid, kinds[i], options, error)) return false;
+            break;
         }
     }
     return true;
@@ -135,12 +160,23 @@ bool schedules_share_code(const Schedule *a, const Schedule *b) {
     return a->backend.kind == b->backend.kind && a->processor == b->processor && a->backend.lanes == b->backend.lanes;
 }
 
+static const char *shell_word(const char *word) {
+    Text quoted = {0};
+    bool is_plain = true;
+    for (const char *at = word; *at; at++) {
+        is_plain &= isalnum((unsigned char)*at) != 0;
+        text_print(&quoted, *at == '\'' ? "'\\%c'" : "%c", *at);
+    }
+    return is_plain ? word : format("'%s'", text_string(&quoted));
+}
+
 const char *schedule_flags(const Schedule *schedule, FbClass required) {
     Text text = {0};
     // A demand chooses orders, so the same schedule without it may give other bits.
     if (required != FB_CLASS_NONE) text_print(&text, "--require %s ", fb_class_name(required));
     text_print(&text, "--backend %s", backend_name(schedule->backend.kind));
     if (schedule->backend.cpu) text_print(&text, " --cpu %s", schedule->backend.cpu);
+    if (schedule->backend.device) text_print(&text, " --device %s", shell_word(schedule->backend.device));
     text_print(&text, " --workers %d", schedule->workers);
     if (schedule->grain) text_print(&text, " --grain %" PRId64, schedule->grain);
     if (schedule->backend.lanes) text_print(&text, " --lanes %d", schedule->backend.lanes);

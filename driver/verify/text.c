@@ -1,35 +1,16 @@
 // The findings for a person: a table of what ran, a table of the outputs, two schedules that disagree on each output
 // that moved, the runs that failed, and a verdict.
 #include "support/text.h"
+#include "driver/table.h"
 #include "driver/verify/findings.h"
 #include "runtime/format.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 8, SHAPES_SHOWN = 4 };
+enum { SHAPES_SHOWN = 4 };
 
-typedef struct {
-    const char *cells[MAX_COLUMNS]; // ASCII; the first NULL ends the row
-} Row;
-
-typedef VECTOR(Row) Table;
 typedef VECTOR(const char *) Words;
-
-static void print_table(Text *text, const Table *table) {
-    int widths[MAX_COLUMNS] = {0};
-    for (int row = 0; row < table->count; row++) {
-        const char *const *cells = table->items[row].cells;
-        for (int i = 0; i < MAX_COLUMNS && cells[i]; i++)
-            if ((int)strlen(cells[i]) > widths[i]) widths[i] = (int)strlen(cells[i]);
-    }
-    for (int row = 0; row < table->count; row++) {
-        const char *const *cells = table->items[row].cells;
-        int i = 0;
-        for (; i + 1 < MAX_COLUMNS && cells[i + 1]; i++) text_print(text, "%-*s  ", widths[i], cells[i]);
-        text_print(text, "%s\n", cells[i]);
-    }
-}
 
 static void add_once(Words *words, const char *word) {
     for (int i = 0; i < words->count; i++)
@@ -65,7 +46,7 @@ static bool ran_alike(const Trial *a, const Trial *b) {
 
 static Row row_of_trials(const Trial *trials, int count) {
     Words workers = {0}, grains = {0}, lanes = {0};
-    int64_t kernels = 0;
+    int64_t on_host = 0, on_device = 0;
     for (const Trial *trial = trials; trial < trials + count; trial++) {
         const Schedule *schedule = &trial->schedule;
         add_once(&workers, number(trial->report.workers));
@@ -74,10 +55,26 @@ static Row row_of_trials(const Trial *trials, int count) {
         } else {
             add_once(&grains, schedule->grain ? number(schedule->grain) : "default");
         }
-        kernels += trial->report.host_kernels + trial->report.device_kernels;
+        on_host += trial->report.host_kernels;
+        on_device += trial->report.device_kernels;
     }
+    const char *kernels = backend_driver(trials->schedule.backend.kind)
+                              ? format("%s on the device, %s on the host", number(on_device), number(on_host))
+                              : number(on_host);
     return (Row){{trials->report.backend, trials->report.device, processor_text(trials), joined(&workers, ","),
-                  joined(&grains, ","), joined(&lanes, ","), number(count), number(kernels)}};
+                  joined(&grains, ","), joined(&lanes, ","), number(count), kernels}};
+}
+
+static void print_idle_devices(Text *text, const Findings *findings) {
+    for (BackendKind kind = BACKEND_CUDA; kind <= BACKEND_VULKAN; kind++) {
+        bool was_tried = false, has_worked = false;
+        for (const Trial *trial = findings->trials.items; trial <= &LAST(findings->trials); trial++) {
+            was_tried |= trial->schedule.backend.kind == kind;
+            has_worked |= trial->schedule.backend.kind == kind && trial->report.device_kernels > 0;
+        }
+        if (was_tried && !has_worked)
+            text_print(text, "No kernel ran on the %s device, so it was not tested.\n", backend_name(kind));
+    }
 }
 
 static void print_trials(Text *text, const Findings *findings) {
@@ -88,7 +85,8 @@ static void print_trials(Text *text, const Findings *findings) {
         while (end < findings->trials.count && ran_alike(&trials[begin], &trials[end])) end++;
         PUSH(table, row_of_trials(&trials[begin], end - begin));
     }
-    print_table(text, &table);
+    text_print(text, "%s", table_text(&table));
+    print_idle_devices(text, findings);
 
     const Grid *grid = &findings->grid;
     for (int i = 0; i < grid->skipped.count; i++) text_print(text, "Skipped: %s.\n", grid->skipped.items[i].reason);
@@ -120,7 +118,7 @@ static void print_outputs(Text *text, const Findings *findings) {
                            spread_text(output, tally), outcome_text(output, tally)}});
     }
     text_print(text, "\n");
-    print_table(text, &table);
+    text_print(text, "%s", table_text(&table));
 }
 
 static void print_difference(Text *text, const Findings *findings, const FbOutput *output, const Tally *tally) {
@@ -140,7 +138,7 @@ static void print_difference(Text *text, const Findings *findings, const FbOutpu
         const char *seen = difference->is_of_shape ? bracketed(tally->shapes.items[side].lengths, output->rank) : value;
         PUSH(table, (Row){{"", format("%s", seen), format("with %s", flags_of(findings, difference->runs[side]))}});
     }
-    print_table(text, &table);
+    text_print(text, "%s", table_text(&table));
 }
 
 static const char *headline(const Trial *trial) {
