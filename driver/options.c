@@ -23,7 +23,7 @@ static const OptionInfo table[] = {
     {OPTION_BACKEND, "--backend", "NAME",
      "cpu (the default), cuda, vulkan, ref (the interpreter), c (through $CC) or auto"},
     {OPTION_NATIVE_BACKEND, "--backend", "NAME", "cpu (the default), cuda, vulkan or auto"},
-    {OPTION_DEVICE, "--device", "DEVICE", "a GPU's number or part of its name; by default $FLOATYBOAT_DEVICE"},
+    {OPTION_DEVICE, "--device", "DEVICE", "the GPU's number (or part of its name); by default $FLOATYBOAT_DEVICE"},
     {OPTION_WORKERS, "--workers", "N", "threads; by default $FLOATYBOAT_WORKERS, or the usable cores"},
     {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
@@ -79,21 +79,15 @@ int options_choose(const char *what, const char *word, const char *const *choice
 // What `auto` stands for depends on --device, so it keeps this place among the kinds until every option is read.
 static const BackendKind AUTOMATIC = (BackendKind)(BACKEND_VULKAN + 1);
 
-static bool choose_backend(const char *option, const char *value, BackendKind *kind, FbError *error) {
-    static const char *const names[] = {"cpu", "ref", "c", "cuda", "vulkan", "auto"};
-    const BackendKind kinds[] = {BACKEND_CPU, BACKEND_REF, BACKEND_C, BACKEND_CUDA, BACKEND_VULKAN, AUTOMATIC};
-    int choice = options_choose(option, value, names, COUNT_OF(names), error);
+// A command that runs nothing has only the back ends that make their own machine code.
+static bool choose_backend(const char *option, const char *value, bool is_native, BackendKind *kind, FbError *error) {
+    static const char *const names[] = {"cpu", "cuda", "vulkan", "auto", "ref", "c"};
+    const BackendKind kinds[] = {BACKEND_CPU, BACKEND_CUDA, BACKEND_VULKAN, AUTOMATIC, BACKEND_REF, BACKEND_C};
+    int choice = options_choose(option, value, names, COUNT_OF(names) - (is_native ? 2 : 0), error);
     if (choice >= 0) *kind = kinds[choice];
+    if (choice < 0 && strcmp(value, "c") == 0)
+        fb_error_note(error, "help: `floatyboat emit c` writes C that you can compile yourself");
     return choice >= 0;
-}
-
-static bool set_backend(Options *options, const OptionInfo *info, const char *value, FbError *error) {
-    options->has_backend = true;
-    BackendKind *kind = &options->backend.kind;
-    if (!choose_backend(info->name, value, kind, error)) return false;
-    if (info->option == OPTION_BACKEND || (*kind != BACKEND_REF && *kind != BACKEND_C)) return true;
-    fb_error(error, FB_USAGE, "this command has only the cpu, cuda and vulkan back ends, not `%s`", value);
-    return fb_error_note(error, "help: `floatyboat emit c` writes C that you can compile yourself");
 }
 
 static bool set_backends(Options *options, const char *list, FbError *error) {
@@ -101,7 +95,7 @@ static bool set_backends(Options *options, const char *list, FbError *error) {
     do {
         int length = (int)strcspn(list, ",");
         BackendKind kind = BACKEND_CPU;
-        if (!choose_backend("each of --backends", format("%.*s", length, list), &kind, error)) return false;
+        if (!choose_backend("each of --backends", format("%.*s", length, list), false, &kind, error)) return false;
         PUSH(options->backends, kind);
         list += length;
     } while (*list++ == ',');
@@ -183,7 +177,9 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     switch (info->option) {
     case OPTION_REQUIRE: return set_required(options, value, error);
     case OPTION_NATIVE_BACKEND:
-    case OPTION_BACKEND: return set_backend(options, info, value, error);
+    case OPTION_BACKEND:
+        options->has_backend = true;
+        return choose_backend(info->name, value, info->option == OPTION_NATIVE_BACKEND, &options->backend.kind, error);
     case OPTION_DEVICE: options->backend.device = value; return true;
     case OPTION_BACKENDS: return set_backends(options, value, error);
     case OPTION_TOLERANCE: return set_tolerance(options, value, error);

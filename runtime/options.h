@@ -25,7 +25,6 @@ typedef struct {
     FbFormat format;
     const char *out;
     const char *report;
-    bool keeps_inputs; // they do not change between executions, so a device may keep its copies
 } FbOptions;
 
 typedef enum { FB_MATCH_NONE, FB_MATCH_TAKEN, FB_MATCH_ERROR } FbMatch;

@@ -7,10 +7,10 @@
 The `floatyboat` command compiles each program to a shared library, which is then called in this process.
 """
 from .description import Input, Output
-from .errors import CompileError, CompileWarning, Diagnostic, Error, Place, RunError, UsageError
+from .errors import CompileError, CompileWarning, Diagnostic, Error, FallbackWarning, Place, RunError, UsageError
 from .program import Program, compile, load
 from .result import Result
 
 __version__ = "0.1.0"
-__all__ = ["CompileError", "CompileWarning", "Diagnostic", "Error", "Input", "Output", "Place", "Program", "Result",
-           "RunError", "UsageError", "compile", "load"]
+__all__ = ["CompileError", "CompileWarning", "Diagnostic", "Error", "FallbackWarning", "Input", "Output", "Place",
+           "Program", "Result", "RunError", "UsageError", "compile", "load"]

@@ -47,6 +47,7 @@ class Recipe:
     text: bytes | None
     require: str | None
     backend: str
+    device: str | None
     workers: int | None
     grain: int | None
     cpu: str | None
@@ -95,7 +96,8 @@ def build(recipe: Recipe) -> tuple[ctypes.CDLL, Description, str]:
     """The library, its description, and the compiler's warnings."""
     with tempfile.TemporaryDirectory(prefix="floatyboat-") as folder:
         path = Path(folder, "libprogram.so")
-        said = recipe.run(["build", "--shared", "-o", str(path)], ("require", "cpu"))
+        chosen = () if recipe.backend in ("c", "ref") else ("backend", "device")
+        said = recipe.run(["build", "--shared", "-o", str(path)], ("require", "cpu", *chosen))
         library = _open(path)
         description = parse_description(ctypes.CFUNCTYPE(ctypes.c_char_p)(("program_describe", library))())
         if recipe.backend == "c":

@@ -44,6 +44,7 @@ class Description:
     numberings: tuple[str, ...]
     has_sources: bool
     digest: str
+    backend: str
 
 
 def _dtype(name: str) -> DType:
@@ -61,4 +62,5 @@ def parse_description(text: bytes) -> Description:
     outputs = tuple(Output(each["name"], each["type"], each["rank"], each["class"], tuple(each["numberings"]),
                            _dtype(each["type"])) for each in fields["outputs"])
     numberings = tuple(each["numbering"] for each in fields["labels"])
-    return Description(inputs, outputs, numberings, bool(fields["sources"]), fields["digest"])
+    return Description(inputs, outputs, numberings, bool(fields["sources"]), fields["digest"],
+                       fields.get("backend", "cpu"))

@@ -60,7 +60,7 @@ class CompileError(Error):
 
 
 class UsageError(Error, ValueError):
-    """An option, an input or a source does not fit, or the compiler cannot be run (status 3)."""
+    """An option, an input or a source does not fit, or the compiler or a named back end cannot be run (status 3)."""
 
 
 class RunError(Error):
@@ -76,6 +76,10 @@ class CompileWarning(UserWarning):
 
     def __str__(self) -> str:
         return self.diagnostic.text
+
+
+class FallbackWarning(UserWarning):
+    """`backend="auto"` found no GPU, and took the CPU."""
 
 
 def failure(text: str, status: int) -> Error:

@@ -4,20 +4,20 @@ import os
 import warnings
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn, get_args
 
 from .arguments import bind
 from .compiler import TEXT_NAME, Recipe, build
 from .description import Input, Output
-from .errors import CompileWarning, parse_diagnostics, shown, suggestion, usage
+from .errors import CompileWarning, FallbackWarning, parse_diagnostics, shown, suggestion, usage
 from .library import Library
 from .reference import Reference
 from .result import Result
 
-_Backend = Literal["cpu", "c", "ref", "auto"]
+_Backend = Literal["cpu", "cuda", "vulkan", "c", "ref", "auto"]
 _Class = Literal["replay", "exact"]
 
-_OPTIONS = ("require", "backend", "workers", "grain", "cpu", "lanes")
+_OPTIONS = ("require", "backend", "device", "workers", "grain", "cpu", "lanes")
 _NOT_HERE = {
     "format": "a call returns arrays, and prints nothing",
     "out": "a call returns arrays, which numpy.save can write",
@@ -46,6 +46,11 @@ class Program:
     def outputs(self) -> Mapping[str, Output]:
         """The outputs by name, in the order written."""
         return MappingProxyType({each.name: each for each in self._runner.description.outputs})
+
+    @property
+    def backend(self) -> str:
+        """The back end that runs it, which is never "auto"."""
+        return self._recipe.backend if self._recipe.backend in ("c", "ref") else self._runner.description.backend
 
     def __call__(self, /, *tables: Any, **inputs: Any) -> Result:
         """Runs the program. A keyword binds the input of its name, and a table's columns bind the others."""
@@ -85,8 +90,18 @@ def _count(name: str, value: Any, most: int) -> int | None:
     return operator.index(value)
 
 
-def _make(path: str, text: bytes | None, require: str | None, backend: str, workers: int | None, grain: int | None,
-          cpu: str | None, lanes: int | None, refused: Mapping[str, object]) -> Program:
+def _choice(device: Any) -> str | None:
+    if device is None or (isinstance(device, str) and device and device.isprintable()):
+        return device
+    if isinstance(device, bool) or not hasattr(device, "__index__") or operator.index(device) < 0:
+        raise usage(f"device must be a GPU's number or part of its name, not {device!r}",
+                    "help: `floatyboat devices` lists them")
+    return str(operator.index(device))
+
+
+def _make(path: str, text: bytes | None, require: str | None, backend: str, device: int | str | None,
+          workers: int | None, grain: int | None, cpu: str | None, lanes: int | None, refused: Mapping[str, object]
+          ) -> Program:
     for name in refused:
         if name in _NOT_HERE:
             raise usage(f"the option `{name}` does not apply in Python: {_NOT_HERE[name]}")
@@ -94,26 +109,33 @@ def _make(path: str, text: bytes | None, require: str | None, backend: str, work
                     f"note: the options are {', '.join(_OPTIONS)}; inputs go to the call")
     if require not in (None, "replay", "exact"):
         raise usage(f'require must be "replay" or "exact", not {require!r}')
-    if backend not in ("cpu", "c", "ref", "auto"):
-        raise usage(f'backend must be "cpu", "c", "ref" or "auto", not {backend!r}')
+    if backend not in get_args(_Backend):
+        raise usage(f'backend must be "cpu", "cuda", "vulkan", "c", "ref" or "auto", not {backend!r}')
+    if device is not None and backend not in ("cuda", "vulkan", "auto"):
+        raise usage('device needs backend="cuda", "vulkan" or "auto"')
     if cpu is not None and not (isinstance(cpu, str) and cpu.isprintable()):
         raise usage(f"cpu must be the name of a processor, not {cpu!r}")
     if lanes is not None and backend != "ref":
         raise usage('lanes needs backend="ref"', "help: on the other back ends, the vector width follows `cpu`")
-    recipe = Recipe(path, text, require, backend, _count("workers", workers, 1024), _count("grain", grain, 2**48),
-                    cpu, _count("lanes", lanes, 1024))
+    recipe = Recipe(path, text, require, backend, _choice(device), _count("workers", workers, 1024),
+                    _count("grain", grain, 2**48), cpu, _count("lanes", lanes, 1024))
     runner, said = _build(recipe)
     for diagnostic in parse_diagnostics(said):
         warnings.warn(CompileWarning(diagnostic), stacklevel=3)
+    for line in said.splitlines():
+        if line.startswith("note: `auto` falls back"):
+            warnings.warn(FallbackWarning(line.removeprefix("note: ")), stacklevel=3)
     return Program(recipe, runner)
 
 
-def compile(text: str, *, require: _Class | None = None, backend: _Backend = "cpu", workers: int | None = None,
-            grain: int | None = None, cpu: str | None = None, lanes: int | None = None, **refused: NoReturn) -> Program:
+def compile(text: str, *, require: _Class | None = None, backend: _Backend = "cpu", device: int | str | None = None,
+            workers: int | None = None, grain: int | None = None, cpu: str | None = None, lanes: int | None = None,
+            **refused: NoReturn) -> Program:
     """Compiles a program's text. Its imports and sources are relative to the working directory, as it is now.
 
     require: a class that every output and assert must have.
-    backend: "cpu", "c" (through C source and $CC), "ref" (the reference interpreter) or "auto".
+    backend: "cpu", "cuda", "vulkan", "c" (through C source and $CC), "ref" (the reference interpreter) or "auto".
+    device:  the GPU's number or part of its name; by default $FLOATYBOAT_DEVICE, or the first that is fit.
     workers: threads; by default $FLOATYBOAT_WORKERS, or the cores that this process may use.
     grain:   the fewest elements worth a task.
     cpu:     the processor to compile for, such as "x86-64-v3"; by default this one.
@@ -121,15 +143,15 @@ def compile(text: str, *, require: _Class | None = None, backend: _Backend = "cp
     """
     if not isinstance(text, str):
         raise usage(f"compile takes a program's text, not a `{type(text).__name__}`", "help: load takes a path")
-    return _make(os.path.join(os.getcwd(), TEXT_NAME), text.encode(errors="surrogatepass"), require, backend, workers,
-                 grain, cpu, lanes, refused)
+    return _make(os.path.join(os.getcwd(), TEXT_NAME), text.encode(errors="surrogatepass"), require, backend, device,
+                 workers, grain, cpu, lanes, refused)
 
 
 def load(path: "str | os.PathLike[str]", *, require: _Class | None = None, backend: _Backend = "cpu",
-         workers: int | None = None, grain: int | None = None, cpu: str | None = None, lanes: int | None = None,
-         **refused: NoReturn) -> Program:
+         device: int | str | None = None, workers: int | None = None, grain: int | None = None, cpu: str | None = None,
+         lanes: int | None = None, **refused: NoReturn) -> Program:
     """Compiles a program's file, with the options of `compile`."""
     # Not abspath, whose removal of `..` is wrong after a link.
     name = os.fsdecode(path)
-    return _make(name if os.path.isabs(name) else os.path.join(os.getcwd(), name), None, require, backend, workers,
-                 grain, cpu, lanes, refused)
+    return _make(name if os.path.isabs(name) else os.path.join(os.getcwd(), name), None, require, backend, device,
+                 workers, grain, cpu, lanes, refused)

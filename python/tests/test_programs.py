@@ -211,7 +211,7 @@ class Errors(PackageTest):
         for options, says in [({"worker": 2}, "did you mean `workers`?"), ({"format": "json"}, "does not apply"),
                               ({"target": "aarch64-linux-gnu"}, "runs in this process"), ({"workers": 0}, "from 1"),
                               ({"workers": 2**32 + 1}, "to 1024"), ({"grain": 1.5}, "whole number"),
-                              ({"workers": True}, "whole number"), ({"backend": "cuda"}, "'cuda'"),
+                              ({"workers": True}, "whole number"), ({"backend": "metal"}, "'metal'"),
                               ({"require": "approx"}, "'approx'"), ({"lanes": 2}, 'backend="ref"'),
                               ({"cpu": "z80"}, "z80"), ({"cpu": 3}, "name of a processor")]:
             with self.subTest(options):
@@ -236,7 +236,7 @@ class BackEnds(PackageTest):
             self.same(got[name], value, value.dtype)
 
     def test_schedules_keep_the_bits(self):
-        self.agrees_with_cpu(workers=3, grain=1, backend="auto")
+        self.agrees_with_cpu(workers=3, grain=1)
 
     def test_ref_keeps_the_bits(self):
         self.agrees_with_cpu(backend="ref")
