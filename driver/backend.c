@@ -34,7 +34,9 @@ static const char *choice_of(const char *device) {
 
 bool backend_has_device(Backend backend, FbError *error) {
     const FbDriver *driver = backend_driver(backend.kind);
-    return !driver || fb_device_choose(driver, choice_of(backend.device), &(FbDeviceInfo){0}, error) >= 0;
+    const char *choice = choice_of(backend.device);
+    if (!driver || fb_device_choose(driver, choice, NULL, error) >= 0) return true;
+    return choice && !backend.device && fb_error_note(error, "note: $FLOATYBOAT_DEVICE names the device");
 }
 
 const char *error_headline(const char *message) {

@@ -5,6 +5,7 @@
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ static const char *listings_text(const Listing *listings) {
     PUSH(table, (Row){{"back end", "device", "name", "driver", "memory"}});
     for (const Listing *each = listings; each < listings + COUNT_OF(KINDS); each++) {
         const char *backend = backend_name(each->kind);
-        if (each->absence) text_print(&absences, "No %s device: %s.\n", backend, each->absence);
+        if (each->absence) text_print(&absences, "%c%s.\n", toupper((unsigned char)*each->absence), each->absence + 1);
         for (int i = 0; i < each->count; i++) {
             const FbDeviceInfo *info = &each->infos[i];
             PUSH(table,

@@ -9,7 +9,7 @@ import struct
 import subprocess
 import unittest
 
-from test_commands import BINARY, HANG_SECONDS, CommandTest, npy
+from test_commands import BINARY, HANG_SECONDS, NO_GPU, CommandTest, npy
 
 LEVELS = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"} if platform.machine() == "x86_64" else set()
 ON_REF = "--backends ref"
@@ -140,9 +140,9 @@ class WhatRan(VerifyTest):
             self.fails(f"verify free.fb --cpu {skipped['processor']}", 3, skipped["reason"])
 
     def test_two_names_for_one_back_end_do_not_pass_as_a_comparison(self):
-        text = self.succeeds("verify workers.fb --backends cpu,auto,cpu")
+        text = self.call("verify workers.fb --backends cpu,auto,cpu", environment=NO_GPU).stdout
         self.assertIn("No second back end was compared with cpu.", text)
-        self.assertNotIn("No second", self.succeeds("verify workers.fb --backends ref,auto"))
+        self.assertNotIn("No second", self.succeeds("verify workers.fb --backends ref,cpu"))
 
     def test_options_add_to_the_grid_even_when_it_is_thinned(self):
         self.write("large.npy", npy(*rough(100_001)))
@@ -170,7 +170,7 @@ class WhatRan(VerifyTest):
 
 class Failures(VerifyTest):
     def test_what_cannot_be_tried_is_refused(self):
-        self.fails("verify free.fb --backends cpu,cuda", 3, "`cuda`")
+        self.fails("verify free.fb --backends cpu,metal", 3, "`metal`")
         self.fails("verify free.fb --cpu nonsense", 3, "no processor `nonsense`")
         self.fails("verify free.fb --backends cpu --lanes 2", 3, "--lanes needs `ref`")
         self.fails("verify free.fb --backends ref --grain 2", 3, "--grain needs `cpu`")
