@@ -65,7 +65,7 @@ def in_a_child():
     if os.fork() == 0:
         try:
             print(program(x=[1.0, 2.0])["s"], flush=True)
-        except floatyboat.UsageError as error:
+        except floatyboat.RunError as error:
             print(error.message, flush=True)
         os._exit(0)
     os.wait()

@@ -53,7 +53,6 @@ def agree(ours: Any, theirs: Any) -> bool:
         return False
     step = ours.size // COMPARED | 1
     ours, theirs = ours.reshape(-1)[::-step], theirs.reshape(-1)[::-step]
-    # TF32 is out by about 1e-4 of the largest element.
     return bool(np.abs(ours - theirs).max() <= (2e-5 if ours.dtype == np.float32 else 1e-9) * np.abs(theirs).max())
 
 

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +18,6 @@ Timed = tuple[float, Any]
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
-
-
-def timed(call: Callable[[], Any]) -> Timed:
-    """The first call, which may compile, is not counted."""
-    answer = call()
-    seconds: list[float] = []
-    while sum(seconds) < SECONDS:
-        del answer
-        start = time.perf_counter()
-        answer = call()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds), answer
 
 
 def build_cub(folder: Path) -> ctypes.CDLL:
@@ -55,6 +43,18 @@ class Peers:
         return [f"{name} {module.result().__version__}" for name, module in self.modules.items()
                 if not module.exception()]
 
+    def timed(self, call: Callable[[], Any]) -> Timed:
+        """The first call, which may compile, is not counted."""
+        wait(self.modules.values())  # an import would compete for the interpreter's lock
+        answer = call()
+        seconds: list[float] = []
+        while sum(seconds) < SECONDS:
+            del answer
+            start = time.perf_counter()
+            answer = call()
+            seconds.append(time.perf_counter() - start)
+        return statistics.median(seconds), answer
+
     def cub(self, is_scan: bool, x: Any) -> Timed:
         library = self.library.result()
         library.cub_message.restype = ctypes.c_char_p
@@ -64,7 +64,7 @@ class Peers:
                 raise RuntimeError(library.cub_message(status).decode())
         answer = np.empty(x.shape if is_scan else ())
         check(library.cub_prepare(ctypes.c_void_p(x.ctypes.data), len(x), is_scan))
-        seconds, _ = timed(lambda: check(library.cub_run()))
+        seconds, _ = self.timed(lambda: check(library.cub_run()))
         check(library.cub_finish(ctypes.c_void_p(answer.ctypes.data)))
         return seconds, answer
 
@@ -76,7 +76,7 @@ class Peers:
         placed = jax.device_put(np.asarray(x))
         if self.on_gpu and any(device.platform == "cpu" for device in placed.devices()):
             raise RuntimeError("JAX is not on the GPU")
-        seconds, answer = timed(lambda: function(placed).block_until_ready())
+        seconds, answer = self.timed(lambda: function(placed).block_until_ready())
         return seconds, np.asarray(answer)
 
     def torch(self, function: Callable[..., Any], is_deterministic: bool, *arrays: Any) -> Timed:
@@ -90,7 +90,7 @@ class Peers:
             if self.on_gpu:
                 torch.cuda.synchronize()
             return answer
-        seconds, answer = timed(call)
+        seconds, answer = self.timed(call)
         return seconds, answer.cpu().numpy()
 
     def index_add(self, keys: Any, x: Any, k: Any) -> Timed:
