@@ -23,8 +23,9 @@ const FbDriver *backend_driver(BackendKind kind) {
 Target backend_target(BackendKind kind, const Machine *machine) {
     Target host = machine_target(machine);
     if (!backend_driver(kind)) return host;
-    return (Target){
-        .vector_bytes = host.vector_bytes, .has_fma = true, .warp = kind == BACKEND_CUDA ? CUDA_WARP : FB_VULKAN_WARP};
+    return (Target){.vector_bytes = host.vector_bytes,
+                    .has_fma = kind == BACKEND_CUDA,
+                    .warp = kind == BACKEND_CUDA ? CUDA_WARP : FB_VULKAN_WARP};
 }
 
 static const char *choice_of(const char *device) {

@@ -36,12 +36,14 @@ Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass r
     return pipeline_analyse(diagnostics, module, required, &graphs) && !has_errors(diagnostics) ? graphs.program : NULL;
 }
 
-static Graph *ready_to_fuse(const Graph *checked) {
-    Graph *graph = verified(simplify(checked), "simplify");
+static Graph *ready_to_fuse(const Graph *checked, bool is_for_gpu) {
+    Graph *graph = verified(simplify(checked, is_for_gpu), "simplify");
     return verified(hoist(graph), "hoist");
 }
 
-Graph *pipeline_optimise(const Graph *checked) { return verified(fuse(ready_to_fuse(checked), NULL), "fuse"); }
+Graph *pipeline_optimise(const Graph *checked, bool is_for_gpu) {
+    return verified(fuse(ready_to_fuse(checked, is_for_gpu), is_for_gpu, NULL), "fuse");
+}
 
 Unit *pipeline_lower(const Graph *fused, Target target) {
     Unit *unit = lower(fused, target);
@@ -50,12 +52,12 @@ Unit *pipeline_lower(const Graph *fused, Target target) {
 }
 
 Unit *pipeline_compile(const Graph *checked, Target target) {
-    return pipeline_lower(pipeline_optimise(checked), target);
+    return pipeline_lower(pipeline_optimise(checked, target.warp > 0), target);
 }
 
 LoopNotes pipeline_loops(const Graph *checked, Target target) {
     LoopNotes notes = {0};
-    const Graph *fused = fuse(ready_to_fuse(checked), &notes);
+    const Graph *fused = fuse(ready_to_fuse(checked, target.warp > 0), target.warp > 0, &notes);
     return join_notes(notes, pipeline_lower(fused, target)->notes);
 }
 

@@ -21,7 +21,7 @@ Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass r
 bool pipeline_analyse(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs);
 
 // The fused graph. The checked one is left as it was.
-Graph *pipeline_optimise(const Graph *checked);
+Graph *pipeline_optimise(const Graph *checked, bool is_for_gpu);
 
 Unit *pipeline_lower(const Graph *fused, Target target);
 Unit *pipeline_compile(const Graph *checked, Target target); // both of those

@@ -12,8 +12,8 @@ typedef enum {
     LOOP_HOST,     // a loop in host code, one step after another
 } LoopFate;
 
-// The ways in which a GPU may run a kernel, as bits of a set.
-enum { ON_THREADS = 1, ON_TEAMS = 2, ON_HOST_IF_LONG = 4 };
+// Where a kernel for a GPU may run, as bits of a set.
+enum { ON_DEVICE = 1, ON_HOST_IF_LONG = 2 };
 
 typedef struct {
     Span span;

@@ -65,9 +65,12 @@ static const char *piece_json(const Piece *piece) {
         const LoopNote *note = piece->notes.items[i];
         text_print(&loops,
                    "%s{\"what\": %s, \"fate\": \"%s\", \"stored\": %s, \"lanes\": %d, \"outer_lanes\": %d, "
-                   "\"threaded\": %s}",
+                   "\"threaded\": %s%s}",
                    i ? ", " : "", json_string(note->what), fates[note->fate], string_or_null(note->why_stored),
-                   note->lanes, note->outer_lanes, boolean(note->is_threaded));
+                   note->lanes, note->outer_lanes, boolean(note->is_threaded),
+                   note->runs_on
+                       ? format(", \"device\": true, \"host_if_long\": %s", boolean(note->runs_on & ON_HOST_IF_LONG))
+                       : "");
     }
     return format("{%s, \"text\": %s, \"became\": [%s]}", place_fields(piece->span, piece->function),
                   json_string(short_text(piece->span)), text_string(&loops));

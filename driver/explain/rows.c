@@ -140,8 +140,9 @@ Rows operation_rows(const Explanation *explanation) {
 // ---- Loops
 
 static const char *note_key(const LoopNote *note) {
-    return interned(format("%s %s %d %d %d %d %s", span_key(note->span), note->what, note->fate, note->lanes,
-                           note->outer_lanes, note->is_threaded, note->why_stored ? note->why_stored : ""));
+    return interned(format("%s %s %d %d %d %d %u %s", span_key(note->span), note->what, note->fate, note->lanes,
+                           note->outer_lanes, note->is_threaded, note->runs_on,
+                           note->why_stored ? note->why_stored : ""));
 }
 
 // Of two pieces that start together, the inner one comes first, as it is computed first.

@@ -126,7 +126,11 @@ static const char *loop_phrase(const LoopNote *note) {
     if (note->fate == LOOP_UNROLLED) add_phrase(&traits, ", ", "unrolled");
     if (note->lanes > 1) add_phrase(&traits, ", ", format("vectorised (%d lanes)", note->lanes));
     if (note->outer_lanes > 1) add_phrase(&traits, ", ", format("in each of %d outer lanes", note->outer_lanes));
-    if (note->fate == LOOP_KERNEL) {
+    if (note->runs_on) {
+        add_phrase(&traits, ", ",
+                   note->runs_on & ON_HOST_IF_LONG ? "on the device, or on the host if it is a few long chains"
+                                                   : "on the device");
+    } else if (note->fate == LOOP_KERNEL) {
         if (note->lanes == 1) add_phrase(&traits, ", ", "scalar");
         add_phrase(&traits, ", ", note->is_threaded ? "threaded" : "one thread");
     }

@@ -80,7 +80,7 @@ static void store_total(Lowering *l, const Grouping *grouping, const Arrangement
     COPY(row_at(l, grouping, plan, to), row_at(l, grouping, plan, tile), grouping->width);
 }
 
-static void put_row(Lowering *l, const Grouping *grouping, Inst *key, Inst *value) {
+static void arrange_row(Lowering *l, const Grouping *grouping, Inst *key, Inst *value) {
     const Arrangement *plan = grouping->state;
     Inst *at = entry(l, plan, grouping->task.number, key), *cursor = LOAD(plan->cursors, at), *after = ADD(cursor, 1);
     Inst *row = row_at(l, grouping, plan, cursor);
@@ -183,7 +183,7 @@ void lower_arranged(Lowering *l, Grouping *grouping) {
     count_rows(l, grouping, &plan);
     place_groups(l, grouping, &plan, tiles);
     grouping->task = begin_task(l, node, grouping->rows, grouping->length);
-    receive_rows(l, grouping, put_row, &plan);
+    receive_rows(l, grouping, arrange_row, &plan);
     end_task(l, grouping->task);
 
     Inst *each = QUOT(SELECT(plan.is_tiled, blocks, grouping->rows), grouping->groups);

@@ -8,6 +8,7 @@
 #define FB_IR_LOWER_DEVICE_DEVICE_H
 
 #include "ir/lower/shorthand.h"
+#include "runtime/abi.h"
 #include "runtime/device/device.h"
 
 enum {

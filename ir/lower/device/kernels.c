@@ -20,8 +20,7 @@ Inst *begin_device_kernel(Lowering *l, const Node *node, DeviceLaunch launch) {
     l->launch.parts.count = 0;
     l->writer->routine->runner = launch.team ? BY_TEAM : BY_THREAD;
     l->writer->routine->may_be_long = launch.may_be_long;
-    LoopNote *note = lowered(l, node)->note;
-    note->runs_on |= launch.team ? ON_TEAMS : launch.is_for_host ? ON_THREADS | ON_HOST_IF_LONG : ON_THREADS;
+    lowered(l, node)->note->runs_on |= launch.is_for_host ? ON_DEVICE | ON_HOST_IF_LONG : ON_DEVICE;
     if (launch.team) team_begin(l, launch.team);
     return kernel_parameter(l, KERNEL_BEGIN);
 }

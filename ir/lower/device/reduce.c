@@ -31,7 +31,7 @@ Folded *reduce_terms(Lowering *l, const Node *node, const Terms *terms, Inst *co
     Terms partials = stored_terms(terms->reduction, terms->type, NULL);
     partials.parts = terms->parts;
     Inst *team = fixed_team(l), *tiles = DIVIDE_UP(count, tile_length(l, terms, team, ROUNDS));
-    Inst *length = tile_length(l, &partials, team, ROUNDS), *totals[MAX_PARTS];
+    Inst *length = tile_length(l, &partials, team, ROUNDS), *totals[MAX_PARTS] = {NULL};
     Storage firsts[MAX_PARTS];
     Relay relays[MAX_PARTS];
     for (int i = 0; i < arrays; i++) {
