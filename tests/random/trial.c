@@ -38,6 +38,9 @@ static const struct {
     {"x86-64-v3", {.kind = BACKEND_CPU, .cpu = "x86-64-v3"}, " --cpu x86-64-v3", 0x23, true, 13, 5},
     {"x86-64-v4", {.kind = BACKEND_CPU, .cpu = "x86-64-v4"}, " --cpu x86-64-v4", 0x0f, true, 13, 9},
     {"c", {.kind = BACKEND_C}, " --backend c", 0x17, false, 11, 5},
+    // The grain chooses how a GPU runs loops within loops. A period of 0 is for those that only run when asked for.
+    {"vulkan", {.kind = BACKEND_VULKAN}, " --backend vulkan", 0x25, true, 0, 0},
+    {"cuda", {.kind = BACKEND_CUDA}, " --backend cuda", 0x25, true, 0, 0},
     // The model of a free schedule moves any sum that the checker wrongly left free.
     {"ref", {.kind = BACKEND_REF, .lanes = 4}, " --backend ref --lanes 4", 0x02, false, 5, 2},
 };
@@ -84,7 +87,8 @@ static bool is_asked(int asked, int row) { return asked == EVERY || asked == row
 
 static bool is_due(const Trial *trial, int target) {
     if (trial->asked.target != SAMPLED) return is_asked(trial->asked.target, target);
-    return (int)(trial->program->seed % (uint64_t)TARGETS[target].period) == TARGETS[target].phase;
+    return TARGETS[target].period &&
+           (int)(trial->program->seed % (uint64_t)TARGETS[target].period) == TARGETS[target].phase;
 }
 
 static FbRun *start_run(const Loaded *loaded, int workers, int grain) {
