@@ -126,10 +126,11 @@ struct Terms {
 
     const Node *nest;
     Inst *arrays[MAX_PARTS], *positions; // the latter is NULL unless the terms are partial results that have them
-    Inst *first;                         // the position that the first stands for, or NULL
+    Inst *first;                         // the position that the first staged term stands for
 };
 
 Terms terms_of_nest(Lowering *l, const Node *reduce);
+Terms staged_terms(const Node *reduce, const Storage *arrays, Inst *first);
 Terms stored_terms(Reduction reduction, FbType type, Inst *array);
 
 // By a team together; every member gets the totals. `most_rounds` is 0 if it is not known.

@@ -30,12 +30,20 @@ bool has_divisible_loops(const Region *region) {
     return false;
 }
 
+// A row with loops of its own is made once: by the whole team if it is long, and otherwise by one member.
 void divide_traversal(Lowering *l, const Traversal *traversal, int first, Inst *outer) {
-    Levels levels = {traversal->nest, first, traversal->nest->compound->region_count};
+    const Node *nest = traversal->nest;
+    Levels levels = {nest, first, nest->compound->region_count};
+    levels.end = first_heavy(l, levels) + 1;
+    bool has_more = levels.end < nest->compound->region_count, is_walked = has_more && may_be_many(nest, levels.end);
     Inst *count = count_of_levels(l, levels);
-    SHARE(i, count, true) {
+    SHARE(i, count, !is_walked) {
         enter_levels(l, levels, indices_at(l, levels, i.index));
-        traversal->sink(l, traversal, uniform(ADD(MUL(outer, count), i.index)));
+        Inst *position = ADD(MUL(outer, count), i.index);
+        if (has_more)
+            (is_walked ? divide_traversal : traverse_from)(l, traversal, levels.end, position);
+        else
+            traversal->sink(l, traversal, uniform(position));
         leave_levels(l, levels);
     }
 }
@@ -65,12 +73,35 @@ static void run_solo(Lowering *l, const Node *node) {
     if (scalar) lowered(l, node)->lane = uniform(tell_team(l, GET(scalar)));
 }
 
-bool lower_for_team(Lowering *l, const Node *node) {
-    if (op_is_reduce(node->op) && is_worth_dividing(node)) {
-        Terms terms = terms_of_nest(l, node);
-        define_reduced(l, node, reduce_by_team(l, &terms, integer(0), count_of_levels(l, all_levels(node)), 0));
-        return true;
+static void put_terms(Lowering *l, const Traversal *traversal, Lane position) {
+    for (int part = 0; part < part_count(traversal->nest); part++)
+        store_element(l, ((Storage *)traversal->state)[part], position,
+                      inst_of(l, last_region(traversal->nest)->results.items[part]));
+}
+
+// Terms whose rows have loops of their own are first stored. False if there is no telling how much room that takes.
+static bool divide_reduction(Lowering *l, const Node *node) {
+    Inst *count = count_of_levels(l, all_levels(node));
+    Terms terms = terms_of_nest(l, node);
+    if (!takes_ranges(l, node)) {
+        for (int r = 0; r < node->operand_count; r++)
+            if (!has_bound(node->operands[r], l->launch.level)) return false;
+        Storage arrays[MAX_PARTS];
+        for (int part = 0; part < part_count(node); part++) {
+            FbType type = last_region(node)->results.items[part]->type;
+            arrays[part] = device_scratch(l, type, room_for_all(l, node->operands, node->operand_count, 1));
+            expect_room(l, arrays[part], node);
+        }
+        Traversal traversal = plan_traversal(l, node, false, put_terms, arrays);
+        divide_traversal(l, &traversal, 0, integer(0));
+        terms = staged_terms(node, arrays, integer(0));
     }
+    define_reduced(l, node, reduce_by_team(l, &terms, integer(0), count, 0));
+    return true;
+}
+
+bool lower_for_team(Lowering *l, const Node *node) {
+    if (op_is_reduce(node->op)) return is_worth_dividing(node) && divide_reduction(l, node);
     bool is_solo = node->op == OP_FILTER || node->op == OP_GROUP || (op_is_bulk(node->op) && node->op != OP_MATMUL);
     if (node->op == OP_SCATTER && !is_worth_dividing(node))
         is_solo = is_shared(l, lowered(l, node->operands[node->operand_count - 1])->storage);

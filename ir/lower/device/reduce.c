@@ -89,11 +89,7 @@ static void add_stage(Lowering *l, const Node *node, const Fold *folds, Inst *fi
     if (node->compound->order == ORDER_SERIAL) {
         add_serially(l, node, folds, staged, count);
     } else {
-        Terms terms = stored_terms(node->compound->reduction, fold_type(node), NULL);
-        terms.parts = part_count(node);
-        terms.nest = node;
-        if (first) terms.first = first;
-        for (int part = 0; part < terms.parts; part++) terms.arrays[part] = staged[part].pointer;
+        Terms terms = staged_terms(node, staged, first ? first : integer(0));
         const Folded *totals = reduce_terms(l, node, &terms, count);
         for (int part = 0; part < terms.parts; part++) fold_add(l, &folds[part], totals[part]);
     }

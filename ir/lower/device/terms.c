@@ -47,8 +47,16 @@ Terms stored_terms(Reduction reduction, FbType type, Inst *array) {
                    .run = longest_run(type),
                    .is_plain = true,
                    .read = load_terms,
-                   .arrays = {array},
-                   .first = integer(0)};
+                   .arrays = {array}};
+}
+
+Terms staged_terms(const Node *reduce, const Storage *arrays, Inst *first) {
+    Terms terms = stored_terms(reduce->compound->reduction, fold_type(reduce), NULL);
+    terms.parts = part_count(reduce);
+    terms.nest = reduce;
+    terms.first = first;
+    for (int part = 0; part < terms.parts; part++) terms.arrays[part] = arrays[part].pointer;
+    return terms;
 }
 
 // Its position loses every tie.
