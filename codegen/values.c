@@ -76,14 +76,28 @@ static LLVMValueRef translate_conversion(const Translator *t, const Inst *inst, 
     return call_intrinsic(t, name, (LLVMTypeRef[]){type, LLVMTypeOf(value)}, 2, &value, 1);
 }
 
+static LLVMValueRef fenced(const Translator *t, LLVMValueRef value) {
+    return call_intrinsic(t, "llvm.arithmetic.fence", (LLVMTypeRef[]){LLVMTypeOf(value)}, 1, &value, 1);
+}
+
+// Except for x86, LLVM turns `select(x < 0, x, 0)` into a minimum that keeps -0, unless a fence hides that the values
+// compared are those chosen.
+static void keep_zeros_equal(const Translator *t, const Inst *inst, LLVMValueRef *x) {
+    int side = inst->operands[1]->kind == INST_CONSTANT;
+    bool may_be_zero = inst->operands[side]->kind != INST_CONSTANT || inst->operands[side]->constant.f == 0;
+    if (may_be_zero && inst->op >= OP_LT && strncmp(t->machine->triple, "x86", 3) != 0) x[side] = fenced(t, x[side]);
+}
+
 static LLVMValueRef translate_comparison(const Translator *t, const Inst *inst, LLVMValueRef *x) {
     static const LLVMRealPredicate reals[] = {LLVMRealOEQ, LLVMRealUNE, LLVMRealOLT, LLVMRealOLE};
     static const LLVMIntPredicate signs[] = {LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntSLE};
     static const LLVMIntPredicate others[] = {LLVMIntEQ, LLVMIntNE, LLVMIntULT, LLVMIntULE};
     FbType type = inst->operands[0]->type.element;
     unsigned which = inst->op - OP_EQ;
-    if (fb_is_float(type)) return LLVMBuildFCmp(t->builder, reals[which], x[0], x[1], "");
-    return LLVMBuildICmp(t->builder, (fb_is_signed(type) ? signs : others)[which], x[0], x[1], "");
+    if (!fb_is_float(type))
+        return LLVMBuildICmp(t->builder, (fb_is_signed(type) ? signs : others)[which], x[0], x[1], "");
+    keep_zeros_equal(t, inst, x);
+    return LLVMBuildFCmp(t->builder, reals[which], x[0], x[1], "");
 }
 
 static LLVMValueRef translate_op(const Translator *t, const Inst *inst, LLVMValueRef *x) {
@@ -144,7 +158,7 @@ static LLVMValueRef translate_shuffle(const Translator *t, const Inst *inst, LLV
         LLVMBuildShuffleVector(t->builder, x[0], x[1], lane_numbers(t, 32, inst->picks, inst->type.lanes), "");
     if (x[0] == x[1] || !fb_is_float(inst->type.element)) return value;
     // The fence costs nothing, and stops two shuffles and an addition from becoming x86's slower horizontal add.
-    return call_intrinsic(t, "llvm.arithmetic.fence", (LLVMTypeRef[]){LLVMTypeOf(value)}, 1, &value, 1);
+    return fenced(t, value);
 }
 
 LLVMValueRef translate_arithmetic(const Translator *t, const Inst *inst) {
