@@ -74,7 +74,8 @@ static void weigh(Node *node, void *context) {
 }
 
 bool is_heavy(Lowering *l, const Region *level) {
-    Scales scales = {l, false};
+    // A row's assert runs even if the row is empty.
+    Scales scales = {l, level != last_region(level->owner) && level->effects & EFFECT_ASSERTS};
     each_node(level, weigh, &scales);
     weigh_arrays(&scales, level->results.items, level->results.count);
     return scales.is_heavy;
