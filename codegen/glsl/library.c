@@ -134,7 +134,7 @@ static void gather(Gatherer *gatherer, const char *text) {
     }
 }
 
-const char *with_library(const char *text) {
+const char *with_glsl_library(const char *text) {
     Gatherer gatherer = {.definitions = read_definitions()};
     text = format("layout(local_size_x_id = FB_CONSTANT_THREADS) in;\n%s", text);
     gather(&gatherer, text);

@@ -10,6 +10,6 @@ const char *glsl_literal(Scalar value, FbType type); // which needs no brackets 
 const char *glsl_identifier(const char *name);       // that nothing of GLSL's or of ours can be
 
 // A whole shader: `text`, after everything that it needs.
-const char *with_library(const char *text);
+const char *with_glsl_library(const char *text);
 
 #endif

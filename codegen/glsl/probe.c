@@ -28,5 +28,5 @@ FbSpirv probe_spirv(void) {
         text_print(&text, ")), operation == %d);\n", i);
     }
     text_print(&text, "    u64_output(own).element = result;\n    fb_probe_loops(fb_words[FB_WORD_RECORD]);\n}\n");
-    return spirv_of(with_library(text_string(&text)));
+    return spirv_of(with_glsl_library(text_string(&text)));
 }

@@ -55,7 +55,7 @@ static const char *main_text(const Routine *kernel) {
 const char *glsl_text(const Routine *kernel) {
     Shader shader = {.kernel = kernel};
     write_task(&shader);
-    return with_library(
+    return with_glsl_library(
         format("%s%s%s", text_string(&shader.arrays), text_string(&shader.functions), main_text(kernel)));
 }
 
