@@ -32,11 +32,12 @@ endif()
 
 # Only our own names stay global, so that the libraries' cannot meet a user's. Nettle is left out, and its licence with
 # it: libarchive calls it only once it has a password, and is never given one. For --wrap, see
-# runtime/input/archive_guard.c.
+# runtime/input/archive_guard.c. Without --unique, static functions of one name would share a section, and one would
+# bring the other, and its GPU driver, into every program.
 add_custom_command(OUTPUT ${work}/runtime.a ${work}/with_readers.o
   COMMAND ${CMAKE_OBJCOPY} --strip-debug $<TARGET_FILE:${plain_runtime}> ${work}/runtime.a
-  COMMAND ${CMAKE_LINKER} -r -d -o ${work}/with_readers.o --whole-archive ${work}/runtime.a --no-whole-archive
-          ${static_libraries} --wrap=__archive_errx
+  COMMAND ${CMAKE_LINKER} -r -d --unique -o ${work}/with_readers.o --whole-archive ${work}/runtime.a
+          --no-whole-archive ${static_libraries} --wrap=__archive_errx
   COMMAND ${CMAKE_OBJCOPY} --strip-debug --wildcard --keep-global-symbol=fb_* --weaken-symbol=nettle_*
           ${work}/with_readers.o
   DEPENDS ${plain_runtime} ${static_libraries} VERBATIM)

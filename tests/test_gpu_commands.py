@@ -5,12 +5,15 @@ import platform
 import re
 import shlex
 import subprocess
+import sys
+import unittest
 
-from test_commands import HANG_SECONDS, NO_GPU, CommandTest, npy
+from test_commands import BINARY, HANG_SECONDS, NO_GPU, ROOT, CommandTest, npy
 
 GPUS = ["cuda", "vulkan"]
 LAVAPIPE = "--backend vulkan --device llvmpipe"
 FOREIGN = "aarch64-linux-gnu" if platform.machine() == "x86_64" else "x86_64-linux-gnu"
+MOCK_CUDA = BINARY.parent / "tests/mock_cuda"
 FALLS_BACK = r"\Anote: `auto` falls back to the cpu back end: .*cuda.*; .*vulkan.*\n\Z"
 
 SHARES = "input x: f64[n]\nreplay total := sum(x * x * x)\nreplay shares := x / total\noutput total, shares\n"
@@ -103,6 +106,35 @@ class Choosing(GpuTest):
         self.ran_on_lavapipe(self.report())
 
 
+@unittest.skipUnless((MOCK_CUDA / "libcuda.so.1").exists(), "the target mock_cuda is not built")
+class WithMockCuda(GpuTest):
+    """The mock has three devices, of which the first is too old. It runs no kernel, so the outputs mean nothing."""
+
+    MOCK = {"LD_LIBRARY_PATH": str(MOCK_CUDA)}
+
+    def test_an_unfit_device_is_listed_with_the_reason(self):
+        self.assertRegex(self.succeeds("devices", environment=self.MOCK),
+                         r"\ncuda +0 +Mock P100 .*555.42.06.* unfit: it lacks \w.*\ncuda +1 +Mock H100 .*iB\n")
+
+    def test_auto_prefers_cuda(self):
+        for option, name in ("", "Mock H100"), ("--device 4090", "Mock 4090"):
+            self.succeeds(f"run {JOB} --backend auto {option} --report report.json", environment=self.MOCK)
+            self.assertEqual((self.report()["backend"], self.report()["device"]), ("cuda", name))
+
+    def test_only_auto_falls_back_from_a_device_that_refuses_the_program(self):
+        refusing = self.MOCK | {"MOCK_CUDA": "ptx"}
+        self.fails(f"run {JOB} --backend cuda", 3, "Mock H100", environment=refusing)
+        done = self.call(f"run {JOB} --backend auto --report report.json", environment=refusing)
+        self.assertEqual((done.returncode, done.stdout), (0, self.succeeds(f"run {JOB}")))
+        self.assertRegex(done.stderr, r"\Anote: `auto` falls back to the cpu back end: .*Mock H100.*\n\Z")
+        self.assertEqual(self.report()["backend"], "cpu")
+
+    def test_verify_catches_a_device_with_other_bits(self):
+        done = self.call(f"verify {JOB} --backends ref,cuda", environment=self.MOCK)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stdout, r"(?s)PROMISE BROKEN.* with --backend cuda")
+
+
 class Running(GpuTest):
     def test_run_gives_the_bits_and_the_failures_of_the_cpu(self):
         self.assertEqual(self.succeeds(f"run {JOB} {LAVAPIPE} --format hex"), self.succeeds(f"run {JOB} --format hex"))
@@ -142,6 +174,12 @@ class Running(GpuTest):
         self.succeeds(f"record {JOB} -o cpu.golden")
         self.assertIn("1 passed", self.succeeds("test gpu.golden"))
         self.assertIn("2 passed", self.succeeds(f"test . {LAVAPIPE}"))
+
+    def test_the_benchmark_runs(self):
+        done = self.start(sys.executable, ROOT / "bench/gpu", "product", "--tiny", "--no-peers", "--backends", "vulkan",
+                          FLOATYBOAT=str(BINARY), FLOATYBOAT_DEVICE="llvmpipe")
+        self.assertEqual((done.returncode, done.stderr), (0, ""), done.stdout)
+        self.assertRegex(done.stdout, r"`matrix_product`, 96 by 96 f32 \| - \| [\d.]+ \|.* yes \|\n")
 
 
 class Showing(GpuTest):
@@ -221,7 +259,7 @@ class Building(GpuTest):
             int main(void) {
                 shares_result result;
                 int status = shares_run(&(shares_inputs){.x = {(double[]){1, 2, 3}, {3}}}, NULL, &result);
-                status ? puts(result.error) : printf("%g %g", result.outputs.total, result.outputs.shares.data[2] * 12);
+                status ? puts(result.message) : printf("%g %g", result.outputs.total, result.outputs.shares.data[2] * 12);
                 shares_free(&result);
                 return status;
             }""")
