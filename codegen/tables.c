@@ -83,8 +83,6 @@ const char *tables_for_executable(const Compiled *compiled, const char *help) {
     return text_string(&text);
 }
 
-static const char *json_or_null(const char *text) { return text ? json_string(text) : "null"; }
-
 static const char *comma(const Text *list) { return list->length ? ", " : ""; }
 
 static const char *describe_value(const char *name, const char *member, FbType type, int rank) {

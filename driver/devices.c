@@ -57,8 +57,6 @@ static const char *listings_text(const Listing *listings) {
     return format("%s%s%s", table_text(&table), absences.length ? "\n" : "", text_string(&absences));
 }
 
-static const char *string_or_null(const char *text) { return text && *text ? json_string(text) : "null"; }
-
 static const char *listings_json(const Listing *listings) {
     Text devices = {0}, absences = {0};
     for (const Listing *each = listings; each < listings + COUNT_OF(KINDS); each++) {
@@ -71,8 +69,9 @@ static const char *listings_json(const Listing *listings) {
                        "%s\n    {\"backend\": \"%s\", \"number\": %s, \"name\": %s, \"driver_version\": %s, "
                        "\"memory\": %" PRId64 ", \"hardware\": %s, \"lacks\": %s}",
                        devices.length ? "," : "", backend, each->kind == BACKEND_CPU ? "null" : format("%d", i),
-                       json_string(info->name), string_or_null(info->driver_version), info->memory,
-                       info->is_hardware ? "true" : "false", string_or_null(info->lacks));
+                       json_string(info->name), json_or_null(*info->driver_version ? info->driver_version : NULL),
+                       info->memory, info->is_hardware ? "true" : "false",
+                       json_or_null(*info->lacks ? info->lacks : NULL));
         }
     }
     return format("{\n  \"devices\": [%s\n  ],\n  \"absent\": {%s}\n}\n", text_string(&devices),

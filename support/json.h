@@ -4,5 +4,6 @@
 
 // `text` in quotes, escaped. A byte that is not part of valid UTF-8 becomes U+FFFD.
 const char *json_string(const char *text);
+static inline const char *json_or_null(const char *text) { return text ? json_string(text) : "null"; }
 
 #endif

@@ -259,7 +259,8 @@ class Building(GpuTest):
             int main(void) {
                 shares_result result;
                 int status = shares_run(&(shares_inputs){.x = {(double[]){1, 2, 3}, {3}}}, NULL, &result);
-                status ? puts(result.message) : printf("%g %g", result.outputs.total, result.outputs.shares.data[2] * 12);
+                if (status) puts(result.message);
+                else printf("%g %g", result.outputs.total, result.outputs.shares.data[2] * 12);
                 shares_free(&result);
                 return status;
             }""")

@@ -6,13 +6,12 @@
 #include "support/text.h"
 
 static const char *boolean(bool value) { return value ? "true" : "false"; }
-static const char *string_or_null(const char *text) { return text ? json_string(text) : "null"; }
-static const char *class_or_null(FbClass class) { return string_or_null(class ? fb_class_name(class) : NULL); }
+static const char *class_or_null(FbClass class) { return json_or_null(class ? fb_class_name(class) : NULL); }
 
 static const char *place_fields(Span span, const char *function) {
     Position position = span_position(span);
     return format("\"file\": %s, \"line\": %d, \"column\": %d, \"function\": %s", json_string(span.source->path),
-                  position.line, position.column, string_or_null(function));
+                  position.line, position.column, json_or_null(function));
 }
 
 // What a reference to an item shares with its row.
@@ -38,7 +37,7 @@ static const char *value_json(Row row) {
     const Item *item = row.item;
     return format("{%s, \"part\": %s, \"type\": %s, \"class\": \"%s\", \"ungrounded\": %s, \"met\": %s, %s}",
                   item_fields(item), item->part ? format("%d", item->part) : "null", json_string(item_type(item)),
-                  fb_class_name(item->class), string_or_null(lacks[item->grounding]),
+                  fb_class_name(item->class), json_or_null(lacks[item->grounding]),
                   item->demand ? boolean(!item->is_unmet) : "null", row_fields(row));
 }
 
@@ -66,7 +65,7 @@ static const char *piece_json(const Piece *piece) {
         text_print(&loops,
                    "%s{\"what\": %s, \"fate\": \"%s\", \"stored\": %s, \"lanes\": %d, \"outer_lanes\": %d, "
                    "\"threaded\": %s%s}",
-                   i ? ", " : "", json_string(note->what), fates[note->fate], string_or_null(note->why_stored),
+                   i ? ", " : "", json_string(note->what), fates[note->fate], json_or_null(note->why_stored),
                    note->lanes, note->outer_lanes, boolean(note->is_threaded),
                    note->runs_on
                        ? format(", \"device\": true, \"host_if_long\": %s", boolean(note->runs_on & ON_HOST_IF_LONG))
@@ -99,8 +98,8 @@ const char *explanation_json(const Explanation *explanation) {
 
     Text text = {0};
     text_print(&text, "{\n  \"program\": %s,\n  \"name\": %s,\n  \"verdict\": \"%s\",\n  \"processor\": %s",
-               json_string(explanation->source->path), string_or_null(explanation->focus),
-               explanation->is_rejected ? "rejected" : "accepted", string_or_null(explanation->processor));
+               json_string(explanation->source->path), json_or_null(explanation->focus),
+               explanation->is_rejected ? "rejected" : "accepted", json_or_null(explanation->processor));
     print_list(&text, "values", &values);
     print_list(&text, "operations", &operations);
     print_list(&text, "loops", &loops);

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 
 static const char *boolean(bool value) { return value ? "true" : "false"; }
-static const char *string_or_null(const char *text) { return text ? json_string(text) : "null"; }
 static const char *count_or_null(int64_t count) { return count ? format("%" PRId64, count) : "null"; }
 static const char *distance(Ulps ulps) { return ulps.is_infinite ? "\"inf\"" : format("%" PRIu64, ulps.count); }
 
@@ -54,11 +53,11 @@ static const char *trial_json(const Findings *findings, int position) {
     return format("{\"backend\": %s, \"device\": %s, \"processor\": %s, \"workers\": %d, \"grain\": %s, \"lanes\": %s, "
                   "\"ranks\": %d, \"device_kernels\": %" PRId64 ", \"host_kernels\": %" PRId64 ", \"seconds\": %s, "
                   "\"flags\": %s, \"error\": %s}",
-                  json_string(report->backend), json_string(report->device), string_or_null(trial->processor),
+                  json_string(report->backend), json_string(report->device), json_or_null(trial->processor),
                   report->workers, count_or_null(trial->schedule.grain), count_or_null(trial->schedule.backend.lanes),
                   report->ranks, report->device_kernels, report->host_kernels, seconds,
                   json_string(schedule_flags(&trial->schedule, findings->required)),
-                  string_or_null(trial->failure ? trial->failure->message : NULL));
+                  json_or_null(trial->failure ? trial->failure->message : NULL));
 }
 
 static const char *skipped_json(const Findings *findings, int position) {
