@@ -27,6 +27,7 @@ typedef struct {
     Scribe scribe;
     Shader *shader;
     Root *parameters; // by id
+    int statement_count;
     VECTOR(const Inst *) loops;
 } Procedure;
 

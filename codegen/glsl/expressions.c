@@ -2,6 +2,8 @@
 #include "codegen/c/spelling.h"
 #include "codegen/glsl/emitter.h"
 
+#include <ctype.h>
+
 #include <float.h>
 #include <math.h>
 
@@ -92,7 +94,9 @@ static const char *moved(Procedure *procedure, const Inst *pointer, const char *
 const char *element_of(Procedure *procedure, const Inst *pointer, const char *offset, bool is_read) {
     Root root = root_of(procedure, pointer);
     const char *place = bare(moved(procedure, pointer, offset));
-    if (is_read && procedure->shader->kernel->may_be_long)
+    // An array whose indices all stay constant can live in registers.
+    bool is_fixed = root.array == pointer && isdigit((unsigned char)*offset);
+    if (is_read && !is_fixed && procedure->shader->kernel->may_be_long)
         place = format("fb_safe_%s(%s)", root.array ? "index" : "address", place);
     return root.array ? format("%s[%s]", root.name, place)
                       : format("%s.element", call(pointer->type.element, root.name, place));

@@ -3,6 +3,8 @@
 #include "codegen/c/spelling.h"
 #include "codegen/glsl/emitter.h"
 
+enum { LONGEST_RUN = 64 }; // statements
+
 static bool counts_steps(const Procedure *procedure) { return procedure->shader->kernel->may_be_long; }
 
 static const char *declare(Procedure *procedure, const Inst *inst) {
@@ -100,16 +102,22 @@ static void write_copying(Procedure *procedure, Inst *const *x) {
 static void write_statement(Scribe *scribe, const Inst *inst) {
     Procedure *procedure = (Procedure *)scribe;
     Inst *const *x = inst->operands;
+    // Mesa takes time for each call in proportion to the run of code that it stands in, so long runs are broken up.
+    if (++procedure->statement_count % LONGEST_RUN == 0) scribe_line(scribe, "if (fb_step_limit < 0) {}");
     switch (inst->kind) {
     case INST_SET:
         scribe_line(scribe, "%s = %s;",
                     scribe->placements[inst->id].declares ? declare(procedure, x[0]) : scribe->names[x[0]->id],
                     bare(glsl_operand(procedure, x[1])));
         break;
-    case INST_STORE:
-        write_effect(procedure,
-                     glsl_store(procedure, x[0], glsl_operand(procedure, x[1]), glsl_operand(procedure, x[2])));
+    case INST_STORE: {
+        const char *store = glsl_store(procedure, x[0], glsl_operand(procedure, x[1]), glsl_operand(procedure, x[2]));
+        if (x[0]->kind == INST_LOCAL && x[1]->kind == INST_CONSTANT)
+            scribe_line(scribe, "%s;", store);
+        else
+            write_effect(procedure, store);
         break;
+    }
     case INST_ATOMIC:
         write_effect(procedure, format("atomic%s(%s, %s)",
                                        inst->op == OP_ADD   ? "Add"

@@ -4,7 +4,8 @@
 
 enum {
     MAX_UNROLLED_EXTENT = 16,
-    MAX_UNROLLED_SIZE = 320, // nodes
+    MAX_UNROLLED_SIZE = 320,         // nodes
+    MAX_DEVICE_UNROLLED_SIZE = 1600, // a thread's array is in registers only if every index is constant
     FEW_ELEMENTS = 32,
     MAX_BATCH = 8,
     MAX_BATCH_SIZE = 96,
@@ -66,7 +67,8 @@ bool is_unrolled(Lowering *l, const Region *loop) {
         if (!is_constant(level->bound) || level->bound->constant.u > MAX_UNROLLED_EXTENT) return false;
         each_node(level, find_long_loop, &has_long_loops);
     }
-    return !has_long_loops && size_of(l, loop) * loop->bound->constant.i <= MAX_UNROLLED_SIZE;
+    return !has_long_loops &&
+           size_of(l, loop) * loop->bound->constant.i <= (has_device(l) ? MAX_DEVICE_UNROLLED_SIZE : MAX_UNROLLED_SIZE);
 }
 
 int batch_of(Lowering *l, const Region *level) {

@@ -102,4 +102,7 @@ VkResult fb_vulkan_pipeline(FbVulkan *device, int kernel, int threads, VkPipelin
 uint32_t *fb_vulkan_with_float_modes(FbSpirv spirv, const VkPhysicalDeviceFloatControlsProperties *floats,
                                      size_t *count);
 
+// vulkan_branches.c. `constants` are by their ids. False if there is no memory.
+bool fb_vulkan_settle_branches(uint32_t *words, size_t count, const uint32_t *constants);
+
 #endif

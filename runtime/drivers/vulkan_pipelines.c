@@ -38,10 +38,13 @@ static FbVulkanKernel *original_of(FbVulkan *device, int kernel) {
     return &device->kernels[device->kernels[kernel].original - 1];
 }
 
-static VkResult make_module(const FbVulkan *device, FbSpirv spirv, VkShaderModule *module) {
+static VkResult make_module(const FbVulkan *device, FbSpirv spirv, const uint32_t *constants, VkShaderModule *module) {
     size_t count = 0;
     uint32_t *words = fb_vulkan_with_float_modes(spirv, &device->survey.floats, &count);
-    if (!words) return VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (!words || !fb_vulkan_settle_branches(words, count, constants)) {
+        free(words);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
     const VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = count * sizeof *words, .pCode = words};
     VkResult result = device->vk->CreateShaderModule(device->handle, &info, NULL, module);
@@ -52,15 +55,15 @@ static VkResult make_module(const FbVulkan *device, FbSpirv spirv, VkShaderModul
 static VkResult compile(const FbVulkan *device, int kernel, int threads, VkPipeline *pipeline) {
     const FbDeviceKernel probe = {.spirv = device->code->probe};
     const FbDeviceKernel *source = kernel < 0 ? &probe : &device->code->kernels[kernel];
-    VkShaderModule module;
-    VkResult result = make_module(device, source->spirv, &module);
-    if (result != VK_SUCCESS) return result;
-
     const uint32_t values[CONSTANTS] = {
         [FB_CONSTANT_THREADS] = (uint32_t)threads,
         [FB_CONSTANT_STEP_LIMIT] = source->may_be_long ? (uint32_t)device->base.step_limit : 0,
         [FB_CONSTANT_EMULATED] = kernel < 0 ? 0 : device->base.wrong & FB_EMULABLE,
     };
+    VkShaderModule module;
+    VkResult result = make_module(device, source->spirv, values, &module);
+    if (result != VK_SUCCESS) return result;
+
     VkSpecializationMapEntry entries[CONSTANTS];
     for (uint32_t i = 0; i < CONSTANTS; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof *values, sizeof *values};

@@ -46,7 +46,7 @@ double f64_exact_fma(const double a, const double b, const double c) {
 }
 
 double f64_fma(const double a, const double b, const double c) {
-    if (fb_emulates(FB_F64_FMA)) return f64_exact_fma(a, b, c);
+    if ((fb_emulated & FB_F64_FMA) != 0) return f64_exact_fma(a, b, c);
     precise double result = fma(a, b, c);
     return result;
 }
@@ -92,7 +92,7 @@ double f64_exact_div(const double a, const double b) {
 }
 
 double f64_div(const double a, const double b) {
-    if (fb_emulates(FB_F64_DIVISION)) return f64_exact_div(a, b);
+    if ((fb_emulated & FB_F64_DIVISION) != 0) return f64_exact_div(a, b);
     precise double quotient = a / b;
     return quotient;
 }
@@ -113,7 +113,7 @@ double f64_exact_sqrt(const double a) {
 }
 
 double f64_sqrt(const double a) {
-    if (fb_emulates(FB_F64_SQRT)) return f64_exact_sqrt(a);
+    if ((fb_emulated & FB_F64_SQRT) != 0) return f64_exact_sqrt(a);
     precise double root = sqrt(a);
     return root;
 }

@@ -1,9 +1,8 @@
 // The operations on numbers. Narrow integers are held in 32 bits, extended as their types say.
 
-// The FbArithmetic for which the device's own instructions will not do.
+// The FbArithmetic for which the device's own instructions will not do. A branch tests it directly, so that
+// runtime/drivers/vulkan_branches.c can settle the branch.
 layout(constant_id = FB_CONSTANT_EMULATED) const uint fb_emulated = 0;
-
-bool fb_emulates(const uint arithmetic) { return (fb_emulated & arithmetic) != 0; }
 
 // Always 0, but no driver can tell. Drivers take x * 0.0 for 0.0 and x + 0.0 for x, so they must never know the value
 // of a float that might be one of those.

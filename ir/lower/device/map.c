@@ -111,8 +111,8 @@ static void look_inside(Node *node, void *context) {
     Inside *inside = context;
     if (!op_is_bulk(node->op) && !(op_is_nest(node->op) && may_be_many(node, 0))) return;
     inside->launches++;
-    inside->has_planes |= node->op == OP_GENERATE && node->operand_count > 1 && node->operands[0]->high > SMALL_ARRAY &&
-                          may_be_many(node, 1);
+    inside->has_planes |= op_is_nest(node->op) && node->compound->region_count > 1 &&
+                          node->operands[0]->high > SMALL_ARRAY && may_be_many(node, 1);
 }
 
 static Inst *team_for(Lowering *l, Inst *work) {
