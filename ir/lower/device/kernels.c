@@ -66,11 +66,38 @@ static Inst *allocate_scratch(Lowering *l, Writer *kernel) {
     return at_once;
 }
 
+typedef struct {
+    Lowering *lowering;
+    Writer *kernel;
+    Map captures; // by table
+} Tables;
+
+// A shader has no constant memory to index, so it is given a copy of each long table in a buffer.
+static void capture_long_tables(Inst *inst, void *context) {
+    enum { LONGEST_KEPT = 32 };
+    Tables *tables = context;
+    Lowering *l = tables->lowering;
+    for (int i = 0; i < inst->operand_count; i++) {
+        Inst *table = inst->operands[i];
+        if (table->kind != INST_TABLE || table->table.length <= LONGEST_KEPT) continue;
+        if (!map_get(&tables->captures, table)) {
+            Storage copy = new_buffer(l, table->type.element, integer(table->table.length), NULL);
+            write_copy(l->host, copy.pointer, table, integer(table->table.length));
+            PUSH(l->launch.scratch, copy.buffer);
+            map_put(&tables->captures, table, write_promised(tables->kernel, table->type, table->label));
+            keep_promise(tables->kernel, map_get(&tables->captures, table), copy.pointer);
+        }
+        inst->operands[i] = map_get(&tables->captures, table);
+    }
+}
+
 Inst *end_device_kernel(Lowering *l) {
     if (l->team.size) team_end(l);
     Writer *kernel = l->writer;
     l->writer = l->host;
     l->is_host = true;
+    if (l->target.warp == FB_VULKAN_WARP)
+        each_inst(kernel->routine->body, capture_long_tables, &(Tables){l, kernel, {0}});
     Inst *at_once = l->launch.parts.count ? allocate_scratch(l, kernel) : l->launch.task_length;
     Inst *is_declined =
         write_launch(l->host, kernel, l->launch.count, at_once ? at_once : l->launch.count, l->launch.manner);
