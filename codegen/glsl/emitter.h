@@ -39,10 +39,10 @@ const char *glsl_operand(Procedure *procedure, const Inst *inst); // its name, o
 const char *glsl_expression(Procedure *procedure, const Inst *inst);
 const char *glsl_negated(Procedure *procedure, const Inst *condition);
 
-// `offset` is an i64 in GLSL. The store lacks its guard and its semicolon.
-const char *element_of(Procedure *procedure, const Inst *pointer, const char *offset, bool is_read);
-const char *glsl_load(Procedure *procedure, const Inst *pointer, const char *offset);
-const char *glsl_store(Procedure *procedure, const Inst *pointer, const char *offset, const char *value);
+// With no `offset`, it is a copy's counter `i`. The store lacks its guard and its semicolon.
+const char *element_of(Procedure *procedure, const Inst *pointer, const Inst *offset, bool is_read);
+const char *glsl_load(Procedure *procedure, const Inst *pointer, const Inst *offset);
+const char *glsl_store(Procedure *procedure, const Inst *pointer, const Inst *offset, const char *value);
 
 // statements.c
 

@@ -2,41 +2,38 @@
 #include "codegen/c/spelling.h"
 #include "codegen/glsl/emitter.h"
 
-#include <ctype.h>
-
 #include <float.h>
 #include <math.h>
 
 static bool is_compact(const Inst *array) { return !array || array->kind == INST_SHARED; }
 
-static const char *table_elements(const Inst *table) {
-    enum { LINE_WIDTH = 100 };
-    Text text = {0};
-    size_t line_start = 0;
+// A table of floats holds their bits.
+static FbType listed_as(FbType type) { return type == FB_F32 ? FB_U32 : type == FB_F64 ? FB_U64 : type; }
+
+// Chooses among `span` elements from `first` on, by the bits of `at`.
+static const char *table_choice(const Inst *table, int first, int span, int indent) {
     FbType type = table->type.element;
-    for (int i = 0; i < table->table.length; i++) {
-        if (i == 0 || text.length - line_start > LINE_WIDTH) {
-            text_print(&text, "\n   ");
-            line_start = text.length;
-        }
-        Scalar element = table->table.elements[i];
-        text_print(&text, " %s,",
-                   fb_is_float(type)
-                       ? glsl_literal((Scalar){.u = scalar_bits(element, type)}, type == FB_F32 ? FB_U32 : FB_U64)
-                       : bare(glsl_literal(element, type)));
+    if (span == 1) {
+        uint64_t bits = first < table->table.length ? scalar_bits(table->table.elements[first], type) : 0;
+        return bare(glsl_literal((Scalar){.u = bits}, listed_as(type)));
     }
-    return text_string(&text);
+    if (first + span / 2 >= table->table.length) return table_choice(table, first, span / 2, indent);
+    return format("mix(%s,%s%s, (at & %d) != 0)", table_choice(table, first, span / 2, indent + 4),
+                  span > 2 ? format("\n%*s", indent + 4, "") : " ",
+                  table_choice(table, first + span / 2, span / 2, indent + 4), span / 2);
 }
 
-// A table of floats holds their bits. GLSL has no empty arrays.
+// A table is a function, since glslang copies a whole constant array for each read, and lavapipe takes minutes to
+// compile that for a few hundred elements. Long ones come in buffers instead.
 static Root declare_array(Shader *shader, const Inst *array) {
     FbType type = array->type.element;
     const char *stem = array->label ? array->label : array->kind == INST_TABLE ? "table" : "array";
     const char *name = format("fb_%d_%s", shader->name_count++, glsl_identifier(stem));
     if (array->kind == INST_TABLE) {
-        const char *element = held_type(type == FB_F32 ? FB_U32 : type == FB_F64 ? FB_U64 : type);
-        text_print(&shader->arrays, "\nconst %s %s[] = {%s\n};\n", element, name,
-                   array->table.length ? table_elements(array) : format("%s(0)", element));
+        int span = 1;
+        while (span < array->table.length) span *= 2;
+        text_print(&shader->arrays, "\n%s %s(const int at) {\n    return %s;\n}\n", held_type(listed_as(type)), name,
+                   table_choice(array, 0, span, sizeof "    return"));
     } else {
         text_print(&shader->arrays, "\n%s %s[%d];\n",
                    array->kind == INST_SHARED ? format("shared %s", glsl_stored_type(type)) : held_type(type), name,
@@ -91,19 +88,32 @@ static const char *moved(Procedure *procedure, const Inst *pointer, const char *
     return root_of(procedure, pointer).array == pointer ? step : format("(%s + %s)", start, step);
 }
 
-const char *element_of(Procedure *procedure, const Inst *pointer, const char *offset, bool is_read) {
+// The index in a local or shared array, if that is constant, or else -1. One that is out of range is never reached,
+// but glslang would refuse it.
+static int fixed_index(const Inst *pointer, const Inst *offset) {
+    uint64_t index = 0;
+    for (; offset && offset->kind == INST_CONSTANT; offset = pointer->operands[1], pointer = pointer->operands[0]) {
+        index += offset->constant.u;
+        if (pointer->kind == INST_LOCAL || pointer->kind == INST_SHARED)
+            return index < (uint64_t)pointer->length ? (int)index : 0;
+        if (pointer->kind != INST_OFFSET) break;
+    }
+    return -1;
+}
+
+// An array whose indices all stay constant can live in registers.
+const char *element_of(Procedure *procedure, const Inst *pointer, const Inst *offset, bool is_read) {
     Root root = root_of(procedure, pointer);
-    const char *place = bare(moved(procedure, pointer, offset));
-    // An array whose indices all stay constant can live in registers.
-    bool is_fixed = root.array == pointer && isdigit((unsigned char)*offset);
-    if (is_read && !is_fixed && procedure->shader->kernel->may_be_long)
+    if (fixed_index(pointer, offset) >= 0) return format("%s[%d]", root.name, fixed_index(pointer, offset));
+    const char *place = bare(moved(procedure, pointer, offset ? glsl_operand(procedure, offset) : "i"));
+    if (root.array && root.array->kind == INST_TABLE) return format("%s(%s)", root.name, place);
+    if (is_read && procedure->shader->kernel->may_be_long)
         place = format("fb_safe_%s(%s)", root.array ? "index" : "address", place);
     return root.array ? format("%s[%s]", root.name, place)
                       : format("%s.element", call(pointer->type.element, root.name, place));
 }
 
-// A driver could follow a value through a table, though not through other memory unless it knew it beforehand.
-const char *glsl_load(Procedure *procedure, const Inst *pointer, const char *offset) {
+const char *glsl_load(Procedure *procedure, const Inst *pointer, const Inst *offset) {
     FbType type = pointer->type.element;
     const Inst *array = root_of(procedure, pointer).array;
     const char *element = element_of(procedure, pointer, offset, true);
@@ -113,7 +123,7 @@ const char *glsl_load(Procedure *procedure, const Inst *pointer, const char *off
     return type == FB_BOOL ? format("(uint(%s) != 0)", element) : format("%s(%s)", held_type(type), element);
 }
 
-const char *glsl_store(Procedure *procedure, const Inst *pointer, const char *offset, const char *value) {
+const char *glsl_store(Procedure *procedure, const Inst *pointer, const Inst *offset, const char *value) {
     FbType type = pointer->type.element;
     if (is_compact(root_of(procedure, pointer).array) && fb_type_size(type) < 4)
         value =
@@ -195,7 +205,7 @@ const char *glsl_expression(Procedure *procedure, const Inst *inst) {
     case INST_GET: return procedure->scribe.names[x[0]->id];
     case INST_OP: return operation(procedure, inst);
     case INST_OFFSET: return moved(procedure, x[0], glsl_operand(procedure, x[1]));
-    case INST_LOAD: return glsl_load(procedure, x[0], glsl_operand(procedure, x[1]));
+    case INST_LOAD: return glsl_load(procedure, x[0], x[1]);
     case INST_MEMBER: return "int64_t(gl_LocalInvocationIndex)";
     case INST_EXCHANGE:
         return call(inst->type.element, "exchange",

@@ -36,7 +36,7 @@ static FbSpirv compile(const char *glsl) {
                                    .target_language_version = GLSLANG_TARGET_SPV_1_5,
                                    .code = glsl,
                                    .default_profile = GLSLANG_NO_PROFILE,
-                                   .messages = GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT,
+                                   .messages = GLSLANG_MSG_DEFAULT_BIT,
                                    .resource = glslang_default_resource()};
     glslang_shader_t *shader = glslang_shader_create(&input);
     if (!glslang_shader_preprocess(shader, &input) || !glslang_shader_parse(shader, &input))

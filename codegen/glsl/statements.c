@@ -96,7 +96,7 @@ static void write_effect(Procedure *procedure, const char *effect) {
 static void write_copying(Procedure *procedure, Inst *const *x) {
     scribe_line(&procedure->scribe, "for (int64_t i = 0, count = %s; %si < count; i++) %s;",
                 bare(glsl_operand(procedure, x[2])), counts_steps(procedure) ? "fb_step(1) && " : "",
-                glsl_store(procedure, x[0], "i", glsl_load(procedure, x[1], "i")));
+                glsl_store(procedure, x[0], NULL, glsl_load(procedure, x[1], NULL)));
 }
 
 static void write_statement(Scribe *scribe, const Inst *inst) {
@@ -111,7 +111,7 @@ static void write_statement(Scribe *scribe, const Inst *inst) {
                     bare(glsl_operand(procedure, x[1])));
         break;
     case INST_STORE: {
-        const char *store = glsl_store(procedure, x[0], glsl_operand(procedure, x[1]), glsl_operand(procedure, x[2]));
+        const char *store = glsl_store(procedure, x[0], x[1], glsl_operand(procedure, x[2]));
         if (x[0]->kind == INST_LOCAL && x[1]->kind == INST_CONSTANT)
             scribe_line(scribe, "%s;", store);
         else
@@ -119,12 +119,8 @@ static void write_statement(Scribe *scribe, const Inst *inst) {
         break;
     }
     case INST_ATOMIC:
-        write_effect(procedure, format("atomic%s(%s, %s)",
-                                       inst->op == OP_ADD   ? "Add"
-                                       : inst->op == OP_MIN ? "Min"
-                                                            : "Max",
-                                       element_of(procedure, x[0], glsl_operand(procedure, x[1]), false),
-                                       bare(glsl_operand(procedure, x[2]))));
+        write_effect(procedure, format("atomic%s(%s, %s)", inst->op == OP_ADD ? "Add" : "Min",
+                                       element_of(procedure, x[0], x[1], false), bare(glsl_operand(procedure, x[2]))));
         break;
     case INST_COPY: write_copying(procedure, x); break;
     case INST_PREFETCH: break;

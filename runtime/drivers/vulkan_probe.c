@@ -130,7 +130,8 @@ static void choose_floats(const Operation *operation, int number, uint64_t *stat
         if (operation->blame & (FB_F32_DIVISION | FB_F64_DIVISION))
             hard_quotient(digits_of(type), next_random(state), x);
         if (operation->blame & (FB_F32_SQRT | FB_F64_SQRT)) x[0] = hard_square(digits_of(type), next_random(state));
-        // The product then cancels, or a tiny term decides its rounding.
+        // The product cancels; or it is often a midpoint, and a tiny term decides its rounding.
+        if (operation->arity == 3 && number % 4 == 3) x[1] = 3;
         x[2] = number % 4 == 1 ? -x[0] * x[1] : ldexp(x[2], -3 * digits_of(type));
     }
 }

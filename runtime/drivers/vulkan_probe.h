@@ -44,8 +44,9 @@ enum {
     FB_FOUND_SUBGROUP,
     FB_FOUND_STRAYS, // whether an exchange reached the wrong thread
     FB_FINDINGS,
-    FB_PROBE_PASSES = 70000,
 };
+
+enum { FB_PROBE_PASSES = 70000 };
 
 // Fills in `wrong` and `step_limit`, through the driver's own calls. Kernel -1 is the code's probe.
 bool fb_vulkan_probe(FbDevice *device, FbError *error);

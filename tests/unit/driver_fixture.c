@@ -3,8 +3,10 @@
 #include "runtime/drivers/staging.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 FbDevice *opened(const FbDeviceCode *code) {
     FbError error;
@@ -69,4 +71,29 @@ void check_want_of_room(FbDevice *device) {
     held = allocated(device, most);
     cr_assert(held.address);
     device->driver->release(device, held);
+}
+
+static FILE *said;
+static int real_errors;
+
+void start_listening(void) {
+    setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", true);
+    setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", true);
+    unsetenv("XDG_RUNTIME_DIR");
+    said = tmpfile();
+    real_errors = dup(STDERR_FILENO);
+    cr_assert(said && dup2(fileno(said), STDERR_FILENO) >= 0);
+}
+
+const char *stop_listening(void) {
+    static char text[4096];
+    dup2(real_errors, STDERR_FILENO);
+    cr_assert(pread(fileno(said), text, sizeof text - 1, 0) >= 0);
+    return text;
+}
+
+void close_in_silence(FbDevice *device) {
+    fb_vulkan.close(device);
+    const char *text = stop_listening();
+    cr_expect_str_empty(text, "%s", text);
 }

@@ -14,4 +14,9 @@ void check_transfers(FbDevice *device);
 // Filling the device is no error, and what is released can be had again at once.
 void check_want_of_room(FbDevice *device);
 
+// Turns on Vulkan's validation layer, and gathers what it says.
+void start_listening(void);
+const char *stop_listening(void);
+void close_in_silence(FbDevice *device);
+
 #endif

@@ -35,34 +35,14 @@ static const char SHADER[] =
 static FbDeviceKernel kernels[3];
 static const FbDeviceCode CODE = {.driver = &fb_vulkan, .kernels = kernels, .kernel_count = 3};
 static FbError error;
-static FILE *said;
-static int real_errors;
 
-static void start_listening(void) {
-    setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", true);
-    setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", true);
-    unsetenv("XDG_RUNTIME_DIR");
+static void set_up(void) {
     for (int i = 0; i < CODE.kernel_count; i++)
         kernels[i] = (FbDeviceKernel){.spirv = spirv_of(SHADER), .may_be_long = i == 2};
-    said = tmpfile();
-    real_errors = dup(STDERR_FILENO);
-    cr_assert(said && dup2(fileno(said), STDERR_FILENO) >= 0);
+    start_listening();
 }
 
-static const char *stop_listening(void) {
-    static char text[4096];
-    dup2(real_errors, STDERR_FILENO);
-    cr_assert(pread(fileno(said), text, sizeof text - 1, 0) >= 0);
-    return text;
-}
-
-static void close_in_silence(FbDevice *device) {
-    fb_vulkan.close(device);
-    const char *text = stop_listening();
-    cr_expect_str_empty(text, "%s", text);
-}
-
-TestSuite(vulkan, .init = start_listening, .timeout = 120);
+TestSuite(vulkan, .init = set_up, .timeout = 120);
 
 Test(vulkan, the_layer_is_heard_on_standard_error) {
     FbDevice *device = opened(&CODE);

@@ -8,7 +8,12 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(glsl, .timeout = 300);
+static void expect_silence(void) {
+    const char *text = stop_listening();
+    cr_expect_str_empty(text, "%s", text);
+}
+
+TestSuite(glsl, .init = start_listening, .fini = expect_silence, .timeout = 300);
 
 enum { THREADS = 64, WILD = 45 }; // an offset of 2^WILD elements is in no buffer
 
@@ -71,6 +76,18 @@ static void write_stir(Writer *w, Inst *variable) {
     write_set(w, variable, write_binary_with(w, OP_ADD, write_binary_with(w, OP_MUL, write_get(w, variable), 3), 1));
 }
 
+// Gives the depth of the loop that a break is leaving, if that is outside this one, and otherwise 4.
+static int model_loop(int depth, int task, uint64_t *state) {
+    int left = 4;
+    for (int i = 0; i < 3 && left > depth; i++) {
+        if (depth == 3) *state = (uint64_t)stirred((int64_t)*state);
+        left = depth == 3 ? (int)((*state + (uint64_t)task) & 15) : model_loop(depth + 1, task, state);
+    }
+    if (left < depth) return left;
+    *state += (uint64_t)depth;
+    return 4;
+}
+
 Test(glsl, a_break_leaves_several_loops) {
     Trial *trial = begin(BY_THREAD, "k");
     Writer *w = trial->writer;
@@ -88,18 +105,9 @@ Test(glsl, a_break_leaves_several_loops) {
     finish(trial, false);
     run(trial, 0, 50, NULL, 0);
     for (int task = 0; task < 50; task++) {
-        int64_t expected = 0;
-        int counts[4] = {0};
-        for (int level = 3; level >= 0;) {
-            expected = stirred(expected);
-            level = (int)((uint64_t)expected + (uint64_t)task) & 15;
-            if (level > 3) level = 4;
-            do {
-                if (level < 4) expected = (int64_t)((uint64_t)expected + (uint64_t)level);
-                for (int inner = level; inner < 4; inner++) counts[inner] = 0;
-            } while (--level >= 0 && ++counts[level] == 3);
-        }
-        cr_expect_eq(trial->memory.out[task], expected, "task %d", task);
+        uint64_t expected = 0;
+        model_loop(0, task, &expected);
+        cr_expect_eq(trial->memory.out[task], (int64_t)expected, "task %d", task);
     }
     cr_expect_eq(trial->memory.out[50], -1);
     fb_vulkan.close(trial->device);
@@ -131,6 +139,21 @@ Test(glsl, a_helper_takes_pointers_to_anything) {
                          fb_type_name(type));
         fb_vulkan.close(trial->device);
     }
+}
+
+Test(glsl, an_index_that_is_never_reached_may_be_out_of_range) {
+    Trial *trial = begin(BY_THREAD, "k");
+    Writer *w = trial->writer;
+    Inst *second = write_offset(w, write_local(w, FB_I64, 2, NULL), integer(1));
+    write_store(w, second, integer(0), integer(7), NULL);
+    write_if(w, write_binary_with(w, OP_LT, trial->task, 0));
+    write_store(w, second, integer(1), load(w, second, integer(-2)), NULL);
+    write_end(w);
+    write_store(w, trial->out, trial->task, load(w, second->operands[0], integer(1)), NULL);
+    finish(trial, false);
+    run(trial, 0, 1, NULL, 0);
+    cr_expect_eq(trial->memory.out[0], 7);
+    fb_vulkan.close(trial->device);
 }
 
 static const char *const NAMES[] = {
@@ -302,17 +325,17 @@ Test(glsl, a_spent_member_leads_nobody_astray) {
         Inst *passes = capture(trial), *member = write_member(w), *shared = write_shared(w, FB_I64, THREADS, NULL);
         Counter rounds = write_counting(w, integer(0), integer(3));
         write_store(w, shared, member, integer(INT64_C(1) << WILD), NULL);
-        Inst *offset = write_slow_offset(w, member, passes);
+        Inst *place = write_slow_offset(w, member, passes);
         if (by_barrier) {
-            write_store(w, shared, member, offset, NULL);
+            write_store(w, shared, member, place, NULL);
             write_barrier(w);
-            offset = load(w, shared, write_binary_with(w, OP_XOR, member, THREADS - 1));
+            place = load(w, shared, write_binary_with(w, OP_XOR, member, THREADS - 1));
             write_barrier(w);
         } else {
-            offset = write_exchange(w, write_exchange(w, offset, 1), 2);
+            place = write_exchange(w, write_exchange(w, place, 1), 2);
         }
-        write_store(w, trial->out, offset, plus(w, load(w, trial->out, offset), member), NULL);
-        write_atomic(w, OP_ADD, trial->out, write_binary_with(w, OP_OR, offset, THREADS), integer(2));
+        write_store(w, trial->out, place, plus(w, load(w, trial->out, place), member), NULL);
+        write_atomic(w, OP_ADD, trial->out, write_binary_with(w, OP_OR, place, THREADS), integer(2));
         write_counted(w, rounds);
         finish(trial, true);
 

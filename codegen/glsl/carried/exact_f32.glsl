@@ -8,6 +8,7 @@ bool f32_is_subnormal(const float a) { return (floatBitsToUint(a) << 1) - 1 < 0x
 
 double f64_from_f32(const float a) {
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) {
+        [[dont_flatten]]
         if (f32_is_subnormal(a)) {
             const uint64_t bits = floatBitsToUint(a);
             const double above = uint64BitsToDouble(doubleBitsToUint64(f64_power(-97)) | bits & 0x7fffff);
@@ -20,6 +21,7 @@ double f64_from_f32(const float a) {
 // The last place of 2^-97 is the least subnormal, so adding that rounds to a whole number of them.
 float f32_from_f64(const double a) {
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) {
+        [[dont_flatten]]
         if (abs(a) < f64_power(-126)) {
             const uint size = unpackDouble2x32(f64_add(f64_abs(a), f64_power(-97))).x;
             return uintBitsToFloat(size | unpackDouble2x32(a).y & f32_sign);
@@ -34,6 +36,7 @@ bool f32_is_tiny(const float a) { return abs(a) < f32_power(-100); }
 float f32_add(const float a, const float b) {
     precise float sum = a + b;
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) {
+        [[dont_flatten]]
         if (f32_is_tiny(sum)) {
             if ((floatBitsToUint(a) | floatBitsToUint(b)) << 1 != 0)
                 return f32_from_f64(f64_add(f64_from_f32(a), f64_from_f32(b)));
@@ -45,6 +48,7 @@ float f32_add(const float a, const float b) {
 float f32_mul(const float a, const float b) {
     precise float product = a * b;
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) {
+        [[dont_flatten]]
         if (!any(bvec3(abs(product) > f32_power(-126), f32_is_zero(a), f32_is_zero(b))))
             return f32_from_f64(f64_mul(f64_from_f32(a), f64_from_f32(b)));
     }
@@ -67,6 +71,7 @@ float f32_fma(const float a, const float b, const float c) {
     const float result = f32_fused(a, b, c);
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) {
         const bool may_underflow = !any(bvec3(abs(result) > f32_power(-126), f32_is_zero(a), f32_is_zero(b)));
+        [[dont_flatten]]
         if (any(bvec4(f32_is_subnormal(a), f32_is_subnormal(b), f32_is_subnormal(c), may_underflow)))
             return f32_exact_fma(a, b, c);
     }
@@ -81,9 +86,11 @@ float f32_exact_div(const float a, const float b) {
     precise float inverse = 1 / b, estimate = a * inverse;
     const float quotient = f32_fused(f32_fused(f32_neg(b), estimate, a), inverse, estimate);
     precise float allowed = abs(b) * f32_gap(abs(quotient)) * 0.5;
+    [[dont_flatten]]
     if (all(bvec3(abs(f32_fused(f32_neg(b), quotient, a)) < allowed, !f32_is_tiny(quotient), !f32_is_tiny(a))))
         return quotient;
-    if (all(bvec2(f32_is_zero(a), abs(b) > 0))) return f32_signed(0, uintBitsToFloat(floatBitsToUint(a) ^ floatBitsToUint(b)));
+    if (all(bvec2(f32_is_zero(a), abs(b) > 0)))
+        return f32_signed(0, uintBitsToFloat(floatBitsToUint(a) ^ floatBitsToUint(b)));
     return f32_from_f64(f64_div(f64_from_f32(a), f64_from_f32(b)));
 }
 
@@ -93,11 +100,12 @@ float f32_div(const float a, const float b) {
     return quotient;
 }
 
-// Likewise.
+// As for a quotient.
 float f32_exact_sqrt(const float a) {
     precise float inverse = inversesqrt(a), estimate = a * inverse, slope = inverse * 0.5;
     const float root = f32_fused(f32_fused(f32_neg(estimate), estimate, a), slope, estimate);
     precise float allowed = root * f32_gap(root);
+    [[dont_flatten]]
     if (all(bvec2(abs(f32_fused(f32_neg(root), root, a)) < allowed, a > f32_power(-100)))) return root;
     return f32_is_zero(a) ? a : float(f64_sqrt(f64_from_f32(a)));
 }
@@ -130,6 +138,7 @@ bool f32_le(const float a, const float b) {
 }
 
 float f32_floor(const float a) {
-    if ((fb_emulated & FB_F32_SUBNORMALS) != 0) return f32_signed(floor(mix(a, f32_signed(0.5, a), f32_is_subnormal(a))), a);
+    if ((fb_emulated & FB_F32_SUBNORMALS) != 0)
+        return f32_signed(floor(mix(a, f32_signed(0.5, a), f32_is_subnormal(a))), a);
     return f32_signed(floor(a), a);
 }

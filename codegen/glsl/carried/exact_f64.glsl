@@ -97,7 +97,7 @@ double f64_div(const double a, const double b) {
     return quotient;
 }
 
-// Likewise.
+// As for a quotient.
 double f64_exact_sqrt(const double a) {
     int exponent;
     int64_t x = f64_significand(a, exponent);

@@ -15,8 +15,8 @@ uint64_t fb_further_word(const int word) {
 uint64_t fb_record_word(const int word) { return fb_words[FB_WORD_RECORD] + 8 * word; }
 
 // lavapipe cuts every loop short once a subgroup has made some number of passes through loops, in all. So where there
-// is a limit, each thread counts its own, and beyond it is *spent*: it leaves each loop, and keeps its unfinished values
-// away from memory and from other threads.
+// is a limit, each thread counts its own, and beyond it is *spent*: it leaves each loop, and keeps its unfinished
+// values away from memory and from other threads.
 layout(constant_id = FB_CONSTANT_STEP_LIMIT) const int fb_step_limit = 0;
 
 int fb_steps;

@@ -13,10 +13,10 @@ bool $t_not_lt(const $T a, const $T b) { return !$t_lt(a, b); }
 double f64_narrowed(const double a) { return f64_from_f32(f32_from_f64(a)); }
 
 void fb_probe_loops(const uint64_t findings) {
-    bool are_neighbours = true;
-    for (uint bits = 1; bits < FB_VULKAN_WARP; bits *= 2)
-        are_neighbours = subgroupShuffleXor(gl_LocalInvocationIndex, bits) == (gl_LocalInvocationIndex ^ bits) && are_neighbours;
-    if (!are_neighbours) u32_output(u32_at(findings, FB_FOUND_STRAYS)).element = 1;
+    const uint member = gl_LocalInvocationIndex;
+    uint strays = 0;
+    for (uint bits = 1; bits < FB_VULKAN_WARP; bits *= 2) strays |= subgroupShuffleXor(member, bits) ^ member ^ bits;
+    if (strays != 0) u32_output(u32_at(findings, FB_FOUND_STRAYS)).element = 1;
     if (gl_GlobalInvocationID.x != 0) return;
 
     // The state keeps the loop from being replaced by its count.
