@@ -334,7 +334,9 @@ Test(glsl, a_spent_member_leads_nobody_astray) {
         } else {
             place = write_exchange(w, write_exchange(w, place, 1), 2);
         }
-        write_store(w, trial->out, place, plus(w, load(w, trial->out, place), member), NULL);
+        // Exchanged and back, so that the driver cannot move the load under the store's guard.
+        Inst *before = write_exchange(w, write_exchange(w, load(w, trial->out, place), 1), 1);
+        write_store(w, trial->out, place, plus(w, before, member), NULL);
         write_atomic(w, OP_ADD, trial->out, write_binary_with(w, OP_OR, place, THREADS), integer(2));
         write_counted(w, rounds);
         finish(trial, true);
