@@ -22,7 +22,8 @@ install(CODE "execute_process(COMMAND [[${here}/manual]] [[$<TARGET_FILE:floatyb
 install(FILES ${work}/floatyboat.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 # The libraries that are linked into the command ask that their notices go with it.
-foreach(package llvm-19-dev libssl-dev libarchive-dev libyajl-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev)
+foreach(package llvm-19-dev libssl-dev libarchive-dev libyajl-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev
+                glslang-dev spirv-tools)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     string(REGEX REPLACE "-dev$" "" library ${package})

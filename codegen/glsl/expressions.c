@@ -23,8 +23,8 @@ static const char *table_choice(const Inst *table, int first, int span, int inde
                   table_choice(table, first + span / 2, span / 2, indent + 4), span / 2);
 }
 
-// A table is a function, since glslang copies a whole constant array for each read, and lavapipe takes minutes to
-// compile that for a few hundred elements. Long ones come in buffers instead.
+// A table is a function, since glslang copies a whole constant array for each read, and lavapipe is very slow to
+// compile that. Long ones come in buffers instead.
 static Root declare_array(Shader *shader, const Inst *array) {
     FbType type = array->type.element;
     const char *stem = array->label ? array->label : array->kind == INST_TABLE ? "table" : "array";
