@@ -1,6 +1,6 @@
-"""Every scalar operation and conversion on Vulkan against `ref`, bit for bit, with and without the exact stand-ins.
+"""Every scalar operation and conversion on a GPU against `ref`, bit for bit, with and without Vulkan's stand-ins.
 
-$FLOATYBOAT_ARITHMETIC_CASES sets how many operands each meets, and $FLOATYBOAT_DEVICE names a real GPU to try.
+$FLOATYBOAT_ARITHMETIC_CASES sets how many operands each meets. The device is chosen as in test_gpu.py.
 """
 import json
 import os
@@ -9,6 +9,7 @@ import unittest
 import numpy as np
 
 from test_commands import CommandTest
+from test_gpu import GPU
 from test_library import bits, type_name
 
 CASES = int(os.environ.get("FLOATYBOAT_ARITHMETIC_CASES", 4096))
@@ -77,15 +78,17 @@ class Arithmetic(CommandTest):
         np.savez(self.folder / "inputs.npz", **inputs)
         self.succeeds("run p.fb inputs.npz --backend ref --out ref")
         for emulate in emulations:
-            self.succeeds("run p.fb inputs.npz --backend vulkan --out gpu --report report.json",
+            self.succeeds(f"run p.fb inputs.npz {GPU} --out gpu --report report.json",
                           environment={"FLOATYBOAT_EMULATE": emulate})
             self.assertGreater(json.loads(self.read("report.json"))["device_kernels"], 0)
             for path in (self.folder / "ref").glob("*.npy"):
                 wanted, got = np.load(path), np.load(self.folder / "gpu" / path.name)
-                for row, *column in np.argwhere(bits(wanted) != bits(got))[:1]:
+                faults = {}
+                for row, *column in np.argwhere(bits(wanted) != bits(got))[::-1]:
                     what = expressions[path.stem][column[0]] if expressions else path.stem
-                    self.fail(f"with FLOATYBOAT_EMULATE={emulate}, `{what}` is {got[(row, *column)]!r} and not "
-                              f"{wanted[(row, *column)]!r} for { {name: x[row] for name, x in inputs.items()} }")
+                    faults[what] = (f"`{what}` is {got[(row, *column)]} and not {wanted[(row, *column)]} for "
+                                    f"{[x[row] for x in inputs.values()]}")
+                self.assertFalse(bool(faults), "\n".join([f"with FLOATYBOAT_EMULATE={emulate}", *faults.values()]))
 
     def judge(self, operands, expressions, emulations):
         """One kernel works out all the expressions, and gives their bits."""
@@ -125,6 +128,7 @@ class Arithmetic(CommandTest):
         self.agree(f"input uniform: f64[n]\nexact layout := [{{\n{steps}  t\n}} for i in 0..n]\noutput layout\n",
                    {"uniform": np.linspace(-0.5, 0.5, CASES)}, [""])
 
+    @unittest.skipUnless("vulkan" in GPU, "only Vulkan has stand-ins")
     def test_only_all_can_be_emulated(self):
         self.write("p.fb", "input n: i64 := 5000\nx := sqrt(0..n)\noutput x\n")
         self.fails("run p.fb --backend vulkan", 3, "FLOATYBOAT_EMULATE is `fma`",

@@ -26,6 +26,9 @@ enum {
     FB_WORD_FIRST,  // the launch's first task
     FB_WORD_TASKS,  // and how many it has
     FB_WORD_CAPTURES,
+};
+
+enum {
     FB_MAX_WORDS = 500,
     FB_PUSHED_WORDS = 15, // Vulkan's push constants hold these, and then the address of the rest
 };
@@ -36,7 +39,7 @@ enum {
     FB_PIECE_BITS = 16,
     FB_RECORD_PIECES = 20,              // four for the site, and four for each value
     FB_RECORD_SPENT = FB_RECORD_PIECES, // made 0 by a thread that comes to the device's limit on steps
-    FB_RECORD_WORDS,
+    FB_RECORD_WORDS = FB_RECORD_SPENT + 1,
 };
 
 enum { FB_MAX_TEAM = 256, FB_SHARED_BYTES = 32768, FB_VULKAN_WARP = 4 };

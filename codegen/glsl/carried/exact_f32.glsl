@@ -24,7 +24,7 @@ float f32_from_f64(const double a) {
         [[dont_flatten]]
         if (abs(a) < f64_power(-126)) {
             const uint size = unpackDouble2x32(f64_add(f64_abs(a), f64_power(-97))).x;
-            return uintBitsToFloat(size | unpackDouble2x32(a).y & f32_sign);
+            return uintBitsToFloat(size | unpackDouble2x32(a).y & f32_sign());
         }
     }
     return float(a);

@@ -25,7 +25,11 @@ double f64_of_word(const uint64_t word) { return uint64BitsToDouble(word); }
 // GLSL leaves % undefined below zero.
 $T $t_rem(const $T a, const $T b) { return a - a / b * b; }
 
-const uint f32_sign = 1u << 31;
+// A driver that could see this would turn the work on bits below into float instructions, which flush subnormals.
+uint f32_sign() {
+    if ((fb_emulated & FB_F32_SUBNORMALS) != 0) return 1u << 31 | fb_zero();
+    return 1u << 31;
+}
 
 const uint64_t f64_sign = 1ul << 63;
 
@@ -33,16 +37,16 @@ float f32_power(const int exponent) { return intBitsToFloat(exponent + 127 << 23
 
 double f64_power(const int exponent) { return int64BitsToDouble(int64_t(exponent + 1023) << 52); }
 
-float f32_neg(const float a) { return uintBitsToFloat(floatBitsToUint(a) ^ f32_sign); }
+float f32_neg(const float a) { return uintBitsToFloat(floatBitsToUint(a) ^ f32_sign()); }
 
 double f64_neg(const double a) { return uint64BitsToDouble(doubleBitsToUint64(a) ^ f64_sign); }
 
-float f32_abs(const float a) { return uintBitsToFloat(floatBitsToUint(a) & ~f32_sign); }
+float f32_abs(const float a) { return uintBitsToFloat(floatBitsToUint(a) & ~f32_sign()); }
 
 double f64_abs(const double a) { return uint64BitsToDouble(doubleBitsToUint64(a) & ~f64_sign); }
 
 float f32_signed(const float size, const float like) {
-    return uintBitsToFloat(floatBitsToUint(size) | floatBitsToUint(like) & f32_sign);
+    return uintBitsToFloat(floatBitsToUint(size) | floatBitsToUint(like) & f32_sign());
 }
 
 double f64_signed(const double size, const double like) {
