@@ -4,6 +4,7 @@ $FLOATYBOAT_ARITHMETIC_CASES sets how many operands each meets. The device is ch
 """
 import json
 import os
+import re
 import unittest
 
 import numpy as np
@@ -112,6 +113,27 @@ class Arithmetic(CommandTest):
                 with np.errstate(all="ignore"):
                     operands = floats(np.random.RandomState(1), kind)
                 self.judge(operands, OF_ANY + OF_FLOATS, ["", "all"])
+
+    def test_whole_numbers_scaled_down_to_subnormals(self):
+        """Shaders drop the stand-in from an operation that cannot meet a subnormal, and only from those."""
+        program = "input k: i16[n]\nexact y := [{{ a := f32(i); {} }} for i in k]\noutput y\n".format
+        scaled = [f"(a * {2.0 ** -first!r} + a) * {2.0 ** -second!r} - a * {2.0 ** -second!r}"
+                  for first, second in [(3, 123), (3, 124), (10, 130)]]
+        self.agree(program(f"[{', '.join(scaled)}, a / 3e37 * 0.001, a * 1e-40 + a * 3e-41]"),
+                   {"k": np.arange(-2000, 2000, dtype="i2")}, ["", "all"])
+        for text, careful in [(scaled[0], 0), (scaled[1], 2), ("a / 7 * a", 0), ("a / 3e37 * 0.001", 1)]:
+            self.write("p.fb", program(text))
+            kernel = self.succeeds("emit glsl p.fb").split("void fb_task")[1]
+            self.assertEqual(len(re.findall(r"f32_(add|sub|mul)\(", kernel)), careful * kernel.count(".element ="), text)
+
+    def test_long_divisions(self):
+        draw = np.random.RandomState(1)
+        b = np.maximum(patterns(draw, 64), 1)
+        whole = patterns(draw, 64) // b * b
+        self.agree("input a: u64[n]\ninput b: u64[n]\ninput d: i64 := 5\nexact q := a // b\nexact r := a % b\n"
+                   "exact near := flatten([select(i < d * 50, i + j + 1, 0) for i in 0..n, j in 0..d])\n"
+                   "output q, r, near\n",
+                   {"a": whole + draw.randint(-1, 2, CASES).astype("u8"), "b": b}, [""])
 
     def test_tables_of_any_length(self):
         lines = ["input k: i64[n]"]

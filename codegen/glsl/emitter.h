@@ -20,6 +20,7 @@ typedef struct {
     Text arrays, functions;
     Map roots;   // of arrays
     Map helpers; // their names, by signature
+    Map units;   // of floats, for coarse.c
     int name_count;
 } Shader;
 
@@ -30,6 +31,10 @@ typedef struct {
     int statement_count;
     VECTOR(const Inst *) loops;
 } Procedure;
+
+// coarse.c
+
+bool is_coarse(Shader *shader, const Inst *inst); // an f32 that is never subnormal, nor are its float operands
 
 // expressions.c
 

@@ -160,7 +160,10 @@ static const char *float_operation(Procedure *procedure, const Inst *inst) {
         text_print(&arguments, "%s%s", i ? ", " : "",
                    bare(is_plain ? glsl_literal(operand->constant, type) : glsl_operand(procedure, operand)));
     }
-    return format("%s_%s(%s)", fb_type_name(type), op_info(inst->op)->name, text_string(&arguments));
+    bool has_coarse_form = inst->op == OP_ADD || inst->op == OP_SUB || inst->op == OP_MUL;
+    return format("%s_%s%s(%s)", fb_type_name(type),
+                  has_coarse_form && is_coarse(procedure->shader, inst) ? "coarse_" : "", op_info(inst->op)->name,
+                  text_string(&arguments));
 }
 
 static const char *operation(Procedure *procedure, const Inst *inst) {
@@ -183,6 +186,8 @@ static const char *operation(Procedure *procedure, const Inst *inst) {
     case OP_MUL:
     case OP_SHL: return wrapped(type, format("(%s %s %s)", x[0], symbol, x[1]));
     default:
+        if ((op == OP_QUOT || op == OP_REM) && fb_type_size(type) == 8 && inst->operands[1]->kind != INST_CONSTANT)
+            return call(type, op == OP_REM ? "long_rem" : "long_quot", format("%s, %s", x[0], x[1]));
         if (op == OP_REM && fb_is_signed(type)) return call(type, "rem", format("%s, %s", x[0], x[1]));
         if (from == FB_BOOL && (op == OP_LT || op == OP_LE)) return format("(int(%s) %s int(%s))", x[0], symbol, x[1]);
         return format("(%s %s %s)", x[0], symbol, x[1]);

@@ -55,6 +55,19 @@ float f32_mul(const float a, const float b) {
     return product;
 }
 
+// For operands and results that coarse.c has shown never to be subnormal.
+float f32_coarse_add(const float a, const float b) {
+    precise float sum = a + b;
+    return sum;
+}
+
+float f32_coarse_sub(const float a, const float b) { return f32_coarse_add(a, f32_neg(b)); }
+
+float f32_coarse_mul(const float a, const float b) {
+    precise float product = a * b;
+    return product;
+}
+
 float f32_exact_fma(const float a, const float b, const float c) {
     return f32_from_f64(f64_odd_sum(f64_mul(f64_from_f32(a), f64_from_f32(b)), f64_from_f32(c)));
 }

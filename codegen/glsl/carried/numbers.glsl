@@ -25,6 +25,26 @@ double f64_of_word(const uint64_t word) { return uint64BitsToDouble(word); }
 // GLSL leaves % undefined below zero.
 $T $t_rem(const $T a, const $T b) { return a - a / b * b; }
 
+// NVIDIA's driver mixes up the results of neighbouring 64-bit divisions, so a variable divisor never reaches it. The
+// inverse is made too small by more than Vulkan lets it be wrong. Each round settles 19 bits, and leaves at most one.
+uint64_t fb_divided(const uint64_t a, const uint64_t b) {
+    [[dont_flatten]]
+    if ((a | b) >> 32 == 0) return uint(a) / uint(b);
+    const double inverse = (1 - f64_power(-20)) / double(b);
+    uint64_t quotient = uint64_t(double(a) * inverse);
+    quotient += uint64_t(double(a - quotient * b) * inverse);
+    quotient += uint64_t(double(a - quotient * b) * inverse);
+    quotient += uint64_t(double(a - quotient * b) * inverse);
+    return quotient + uint64_t(a - quotient * b >= b);
+}
+
+$T $t_long_quot(const $T a, const $T b) {
+    const $T size = $T(fb_divided(uint64_t(mix(a, -a, a < 0)), uint64_t(mix(b, -b, b < 0))));
+    return mix(size, -size, (a ^ b) < 0);
+}
+
+$T $t_long_rem(const $T a, const $T b) { return a - $t_long_quot(a, b) * b; }
+
 // A driver that could see this would turn the work on bits below into float instructions, which flush subnormals.
 uint f32_sign() {
     if ((fb_emulated & FB_F32_SUBNORMALS) != 0) return 1u << 31 | fb_zero();
