@@ -114,9 +114,9 @@ static bool copy_plainly(Rewriter *rewriter, Node *node) {
 }
 
 // The second copy clears away what the first left unread.
-static Graph *fuse_once(const Graph *graph, LoopNotes *notes) {
+static Graph *fuse_once(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
     Rewriter *rewriter = rewriter_new(graph);
-    const Storing *storing = choose_storing(graph, rewriter->live);
+    const Storing *storing = choose_storing(graph, rewriter->live, is_for_gpu);
     if (notes) each_node(graph->top, note_generate, &(Noter){rewriter->live, storing, notes});
     return rewrite(rewriter_new(rewrite(rewriter, fuse_node, &(Fusion){.storing = storing})), copy_plainly, NULL);
 }
@@ -125,11 +125,11 @@ static void note_stored(Node *node, void *is_found) { *(bool *)is_found |= node-
 
 // The first round shows who really reads each array that is left, and the rearrangements then open the way for more.
 Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
-    Graph *fused = fuse_once(graph, notes);
+    Graph *fused = fuse_once(graph, is_for_gpu, notes);
     Graph *arranged = join_siblings(unroll_short_axes(rebuild_boxes(fuse_filters(fused))));
     bool has_more = arranged != fused;
     each_node(arranged->top, note_stored, &has_more);
-    if (has_more) fused = fuse_once(arranged, notes);
+    if (has_more) fused = fuse_once(arranged, is_for_gpu, notes);
     // What keeps rows in a core's cache would take a team's work from it.
     fused = is_for_gpu ? split_sweeps(join_maps(fused)) : pack_rows(split_sweeps(join_maps(sink_rows(fused))));
     return rewrite(rewriter_new(rewrite(rewriter_new(fused), flatten_read, NULL)), copy_plainly, NULL);

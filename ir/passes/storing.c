@@ -44,6 +44,7 @@ typedef struct {
     Map works;
     Storing *storing;
     int position;
+    bool is_for_gpu;
 } Chooser;
 
 Node *generate_read_by(const Node *node) {
@@ -297,6 +298,12 @@ static bool is_block(const Node *generate) {
     return generate->compound->region_count > 1 && elements >= MIN_BLOCK && is_inside_nest(generate->region);
 }
 
+// Whether a nest makes a long row only to pass over it twice. On a GPU it would have to go to memory and back.
+static bool is_row_read_twice(const Node *generate, Nodes reads) {
+    return reads.count == 2 && is_inside_nest(generate->region) && generate->compound->region_count == 1 &&
+           generate->operands[0]->high > MAX_BLOCK && reads.items[0]->region != reads.items[1]->region;
+}
+
 // Why the generate must not be inlined, or NULL.
 static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads, Work whole) {
     if (generate->effects & EFFECT_ASSERTS) return "it holds an assert";
@@ -309,6 +316,8 @@ static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads,
         bool is_cheap = !is_whole && whole.cost <= CHEAP_COST && whole.cost * (int64_t)reads.count <= REPEAT_BUDGET;
         is_cheap &= reads.count <= MAX_REDUCTIONS || !is_block(generate);
         is_cheap |= !is_whole && whole.cost <= REDUCED_COST && is_only_reduced(generate, reads);
+        is_cheap |=
+            !is_whole && whole.cost <= REDUCED_COST && chooser->is_for_gpu && is_row_read_twice(generate, reads);
         is_cheap |= !is_whole && whole.cost <= PAIRING_COST && is_reduced_pairing(generate, reads);
         if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";
     }
@@ -391,8 +400,8 @@ static void weigh(Chooser *chooser, const Region *region) {
     }
 }
 
-Storing *choose_storing(const Graph *graph, const bool *live) {
-    Chooser chooser = {.live = live, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
+Storing *choose_storing(const Graph *graph, const bool *live, bool is_for_gpu) {
+    Chooser chooser = {.live = live, .is_for_gpu = is_for_gpu, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
     chooser.storing = NEW_ARRAY(Storing, graph->node_count + 1);
     survey(&chooser, graph->top);
     weigh(&chooser, graph->top);

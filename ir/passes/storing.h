@@ -10,7 +10,7 @@ typedef struct {
 } Storing;
 
 // Indexed by the id of each generate.
-Storing *choose_storing(const Graph *graph, const bool *live);
+Storing *choose_storing(const Graph *graph, const bool *live, bool is_for_gpu);
 
 // The generate whose result `node` reads an element of, or NULL.
 Node *generate_read_by(const Node *node);

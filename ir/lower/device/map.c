@@ -115,7 +115,9 @@ static void look_inside(Node *node, void *context) {
                           node->operands[0]->high > SMALL_ARRAY && may_be_many(node, 1);
 }
 
-static Inst *team_for(Lowering *l, Inst *work) {
+// Once there are teams enough to fill the device, smaller ones spend less on meeting.
+static Inst *team_for(Lowering *l, Inst *work, Inst *count) {
+    work = SELECT(LE(RESIDENT_THREADS / MIN_TEAM, count), QUOT(work, 2), work);
     Inst *size = integer(MIN_TEAM);
     for (int64_t larger = INT64_C(2) * MIN_TEAM; larger <= FB_MAX_TEAM; larger *= 2)
         size = SELECT(LE(larger * MEMBER_WORK, work), larger, size);
@@ -152,7 +154,7 @@ static void map_heavy(Lowering *l, const Job *job) {
 
     DeviceLaunch launch = launch_of(job);
     launch.may_be_long = true;
-    Inst *work = cost_of(l, task_level(job)), *team = team_for(l, work);
+    Inst *work = cost_of(l, task_level(job)), *team = team_for(l, work, job->count);
     Inst *way =
         VARIABLE(can[WAY_IN_TURN] ? choose_way(l, job, can, work, team, inside.launches) : integer(WAY_THREADS), "way");
     if (can[WAY_TEAMS])

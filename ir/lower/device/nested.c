@@ -30,6 +30,31 @@ bool has_divisible_loops(const Region *region) {
     return false;
 }
 
+// A member computes several elements before it stores any, so that their loads overlap. Gives how many are done.
+static Inst *divide_in_runs(Lowering *l, const Traversal *traversal, Levels levels, Inst *outer, Inst *count) {
+    enum { RUN = 4, MAX_RUN_SIZE = 64 };
+    if (!is_plain_work(l, levels) || size_of_levels(l, levels) > MAX_RUN_SIZE) return integer(0);
+    Nodes yielded = last_region(levels.nest)->results;
+    Lane *values = NEW_ARRAY(Lane, RUN * yielded.count);
+    Inst *round = MUL(l->team.size, RUN), *done = AND(count, NEG(round));
+    write_barrier(l->writer);
+    l->team.is_together = false;
+    Counter first = write_counting(l->writer, l->team.member, done);
+    for (int i = 0; i < RUN; i++) {
+        enter_levels(l, levels, indices_at(l, levels, ADD(first.index, MUL(l->team.size, i))));
+        for (int k = 0; k < yielded.count; k++) values[i * yielded.count + k] = lane_of(l, yielded.items[k]);
+        leave_levels(l, levels);
+    }
+    for (int i = 0; i < RUN; i++) {
+        for (int k = 0; k < yielded.count; k++) lowered(l, yielded.items[k])->lane = values[i * yielded.count + k];
+        traversal->sink(l, traversal, uniform(ADD(MUL(outer, count), ADD(first.index, MUL(l->team.size, i)))));
+    }
+    INCREASE(first.variable, round);
+    write_end(l->writer);
+    l->team.is_together = true;
+    return done;
+}
+
 // A row with loops of its own is made once: by the whole team if it is long, and otherwise by one member.
 void divide_traversal(Lowering *l, const Traversal *traversal, int first, Inst *outer) {
     const Node *nest = traversal->nest;
@@ -37,9 +62,10 @@ void divide_traversal(Lowering *l, const Traversal *traversal, int first, Inst *
     levels.end = first_heavy(l, levels) + 1;
     bool has_more = levels.end < nest->compound->region_count, is_walked = has_more && may_be_many(nest, levels.end);
     Inst *count = count_of_levels(l, levels);
-    SHARE(i, count, !is_walked) {
-        enter_levels(l, levels, indices_at(l, levels, i.index));
-        Inst *position = ADD(MUL(outer, count), i.index);
+    Inst *done = has_more || levels.end - first > 1 ? integer(0) : divide_in_runs(l, traversal, levels, outer, count);
+    SHARE(i, SUB(count, done), !is_walked) {
+        enter_levels(l, levels, indices_at(l, levels, ADD(done, i.index)));
+        Inst *position = ADD(MUL(outer, count), ADD(done, i.index));
         if (has_more)
             (is_walked ? divide_traversal : traverse_from)(l, traversal, levels.end, position);
         else

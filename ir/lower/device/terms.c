@@ -27,7 +27,8 @@ Terms terms_of_nest(Lowering *l, const Node *reduce) {
                    .read = compute_terms,
                    .nest = reduce};
     int size = size_of_levels(l, all_levels(reduce));
-    terms.run = !terms.is_plain || size > MEDIUM_TERM ? 1 : size > SMALL_TERM ? 2 : longest_run(terms.type);
+    bool is_slow_to_compile = size > SMALL_TERM && l->target.warp == FB_VULKAN_WARP;
+    terms.run = !terms.is_plain || size > MEDIUM_TERM ? 1 : is_slow_to_compile ? 2 : longest_run(terms.type);
     return terms;
 }
 
@@ -86,15 +87,19 @@ static void set_total(Lowering *l, Folded variables, Folded value) {
     if (value.position) SET(variables.position, value.position);
 }
 
-// Without a branch around each, a thread's loads are all on their way at once.
+static void set_totals(Lowering *l, const Terms *terms, const Folded *variables, const Folded *values) {
+    for (int part = 0; part < terms->parts; part++) set_total(l, variables[part], values[part]);
+}
+
+// Without a branch around each, a thread's loads are all on their way at once. `end` is NULL if the term is there.
 static Folded *term_at(Lowering *l, const Terms *terms, Inst *position, Inst *end) {
     Folded *values = NEW_ARRAY(Folded, terms->parts), none = nothing(terms);
-    Inst *is_there = LT(position, end);
+    Inst *is_there = end ? LT(position, end) : NULL;
     if (terms->is_plain) {
         l->team.is_together = false;
-        terms->read(l, terms, SELECT(is_there, position, SUB(end, 1)), values);
+        terms->read(l, terms, end ? SELECT(is_there, position, SUB(end, 1)) : position, values);
         l->team.is_together = true;
-        for (int part = 0; part < terms->parts; part++) {
+        for (int part = 0; end && part < terms->parts; part++) {
             values[part].total = SELECT(is_there, values[part].total, none.total);
             if (none.position) values[part].position = SELECT(is_there, values[part].position, none.position);
         }
@@ -103,12 +108,12 @@ static Folded *term_at(Lowering *l, const Terms *terms, Inst *position, Inst *en
     Folded *variables = new_totals(l, terms);
     Turn turn = begin_turn(l, position, is_there);
     terms->read(l, terms, position, values);
-    for (int part = 0; part < terms->parts; part++) set_total(l, variables[part], values[part]);
+    set_totals(l, terms, variables, values);
     end_turn(l, turn);
     return get_totals(l, terms, variables);
 }
 
-static Folded *run_from(Lowering *l, const Terms *terms, Inst *first, Inst *step, Inst *end) {
+static Folded *pair_terms(Lowering *l, const Terms *terms, Inst *first, Inst *step, Inst *end) {
     Pairing *pairings = NEW_ARRAY(Pairing, terms->parts);
     Folded *values = NEW_ARRAY(Folded, terms->parts);
     for (int i = 0; i < terms->run; i++) {
@@ -117,6 +122,16 @@ static Folded *run_from(Lowering *l, const Terms *terms, Inst *first, Inst *step
     }
     for (int part = 0; part < terms->parts; part++) values[part] = pairing_end(l, terms->reduction, &pairings[part]);
     return values;
+}
+
+// Testing each position costs as much as a light term does. Shaders are too slow to compile to have both forms.
+static Folded *run_from(Lowering *l, const Terms *terms, Inst *first, Inst *step, Inst *end) {
+    if (terms->run == 1 || l->target.warp == FB_VULKAN_WARP) return pair_terms(l, terms, first, step, end);
+    Folded *totals = new_totals(l, terms);
+    WHEN (LT(ADD(first, MUL(step, terms->run - 1)), end))
+        set_totals(l, terms, totals, pair_terms(l, terms, first, step, NULL));
+    OTHERWISE () set_totals(l, terms, totals, pair_terms(l, terms, first, step, end));
+    return get_totals(l, terms, totals);
 }
 
 static Folded *across_warp(Lowering *l, const Terms *terms, Folded *totals) {
@@ -147,6 +162,9 @@ static Folded *warp_in_tree_order(Lowering *l, const Terms *terms, Inst *begin, 
     Inst *first = ADD(begin, MUL(ADD(MUL(SUB(l->team.member, lane), rounds), lane), terms->run));
     Tree tree = is_short ? (Tree){0} : tree_begin(l, terms->reduction, terms->type, 1, terms->parts, false);
     Folded *kept = new_totals(l, terms), *totals = NEW_ARRAY(Folded, terms->parts);
+    // The rounds that make up a power of two may be empty for every warp.
+    if (!is_short)
+        rounds = SELECT(LE(rounds, warp), LEAST(rounds, DIVIDE_UP(SUB(end, begin), warp * terms->run)), rounds);
     FOR (round, 0, rounds) {
         Inst *slot = AND(round.index, warp - 1);
         Folded *next =
@@ -173,7 +191,12 @@ Folded *reduce_by_team(Lowering *l, const Terms *terms, Inst *begin, Inst *end, 
     Folded *totals =
         terms->is_tree ? warp_in_tree_order(l, terms, begin, end, rounds, most_rounds && most_rounds <= l->target.warp)
                        : warp_in_any_order(l, terms, begin, end, rounds);
-    meet_across_warps(l, &(Meeting){.reduction = terms->reduction, .parts = terms->parts, .totals = totals});
+    Folded *joined = new_totals(l, terms);
+    set_totals(l, terms, joined, totals);
+    WHEN (LT(l->target.warp, l->team.size)) {
+        meet_across_warps(l, &(Meeting){.reduction = terms->reduction, .parts = terms->parts, .totals = totals});
+        set_totals(l, terms, joined, totals);
+    }
     settle_failures(l, failures);
-    return totals;
+    return get_totals(l, terms, joined);
 }
