@@ -2,7 +2,7 @@
 // generated code may call is listed here.
 #include "codegen/machine.h"
 
-#include "runtime/abi.h"
+#include "runtime/ranks/abi.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -16,32 +16,13 @@ typedef struct {
 } Import;
 
 #define IMPORT(name) {#name, (Callable *)(name)}
+#define IMPORT_SERVICE(service, function, arity, failing) IMPORT(function),
 
 // The C library's functions here are all exact or correctly rounded. LLVM calls them on processors that lack the
 // instruction.
 static const Import IMPORTS[] = {
-    IMPORT(fb_buffer_new),
-    IMPORT(fb_buffer_try),
-    IMPORT(fb_buffer_bytes),
-    IMPORT(fb_buffer_data),
-    IMPORT(fb_buffer_retain),
-    IMPORT(fb_buffer_release),
-    IMPORT(fb_buffer_unshare),
-    IMPORT(fb_input_given),
-    IMPORT(fb_input_length),
-    IMPORT(fb_input_buffer),
-    IMPORT(fb_output),
-    IMPORT(fb_workers),
-    IMPORT(fb_clock),
-    IMPORT(fb_entropy),
-    IMPORT(fb_task_length),
-    IMPORT(fb_launch),
-    IMPORT(fb_device_number),
-    IMPORT(fb_device_read),
-    IMPORT(fb_device_write),
-    IMPORT(fb_device_copy),
+    SERVICES(IMPORT_SERVICE) IMPORT(fb_launch),
     IMPORT(fb_device_launch),
-    IMPORT(fb_fail),
     IMPORT(memcpy),
     IMPORT(memmove),
     IMPORT(memset),

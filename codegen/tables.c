@@ -50,22 +50,30 @@ static void print_site(Text *text, const FbSite *site) {
 }
 
 // Each table ends with a spare row, since C has no empty arrays.
+static void print_unit(Text *text, const Unit *unit, const char *name, bool has_device) {
+    const FbProgram *program = &unit->program;
+    const char *entry = LAST(unit->routines)->name;
+    text_print(text, "int32_t %s(FbTask *task, const void *context);\nstatic const FbSite %s_sites[] = {\n", entry,
+               name);
+    for (int i = 0; i < program->site_count; i++) print_site(text, &program->sites[i]);
+    text_print(text,
+               "{0}};\nstatic const FbProgram %s = {.path = %s, .inputs = fb_inputs, .input_count = %d, "
+               ".outputs = fb_outputs, .output_count = %d, .sites = %s_sites, .site_count = %d, .entry = %s, "
+               ".device = %s, .identity = %s};\n",
+               name, c_string(program->path), program->input_count, program->output_count, name, program->site_count,
+               entry, has_device ? "&fb_device_code" : "0", c_string(program->identity));
+}
+
 static void print_program(Text *text, const Compiled *compiled) {
     const FbProgram *program = &compiled->unit->program;
-    const char *entry = LAST(compiled->unit->routines)->name;
     if (compiled->device) text_print(text, "%s", device_tables(compiled->device, "fb_device_code"));
-    text_print(text, "int32_t %s(FbTask *task, const void *context);\nstatic const FbInput fb_inputs[] = {\n", entry);
+    text_print(text, "static const FbInput fb_inputs[] = {\n");
     for (int i = 0; i < program->input_count; i++) print_input(text, compiled, &program->inputs[i]);
     text_print(text, "{0}};\nstatic const FbOutput fb_outputs[] = {\n");
     for (int i = 0; i < program->output_count; i++) print_output(text, &program->outputs[i]);
-    text_print(text, "{0}};\nstatic const FbSite fb_sites[] = {\n");
-    for (int i = 0; i < program->site_count; i++) print_site(text, &program->sites[i]);
-    text_print(text,
-               "{0}};\nstatic const FbProgram fb_program = {.path = %s, .inputs = fb_inputs, .input_count = %d, "
-               ".outputs = fb_outputs, .output_count = %d, .sites = fb_sites, .site_count = %d, .entry = %s, "
-               ".device = %s};\n",
-               c_string(program->path), program->input_count, program->output_count, program->site_count, entry,
-               compiled->device ? "&fb_device_code" : "0");
+    text_print(text, "{0}};\n");
+    print_unit(text, compiled->unit, "fb_program", compiled->device != NULL);
+    if (compiled->for_ranks) print_unit(text, compiled->for_ranks, "fb_for_ranks", false);
 }
 
 static const char *common_members(const Machine *machine) {
@@ -77,8 +85,8 @@ const char *tables_for_executable(const Compiled *compiled, const char *help) {
     Text text = {0};
     text_print(&text, "#include \"runtime/command.h\"\n");
     print_program(&text, compiled);
-    text_print(&text, "static const FbExecutable fb_executable = {%s, .help = %s};\n",
-               common_members(compiled->machine), c_whole_string(help));
+    text_print(&text, "static const FbExecutable fb_executable = {%s, .for_ranks = %s, .help = %s};\n",
+               common_members(compiled->machine), compiled->for_ranks ? "&fb_for_ranks" : "0", c_whole_string(help));
     text_print(&text, "int main(int argc, char **argv) { return fb_executable_main(&fb_executable, argc, argv); }\n");
     return text_string(&text);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Machine *machine;
     const char *folder;                // absolute: where the relative paths of sources start
     const struct FbDeviceCode *device; // NULL for the CPU
+    const Unit *for_ranks;             // the same program again, in an executable for the CPU; or NULL
 } Compiled;
 
 // `help` follows the usage line of --help.

@@ -5,6 +5,7 @@
 #include "driver/job.h"
 #include "runtime/format.h"
 #include "runtime/machine.h"
+#include "runtime/ranks/ranks.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -22,6 +23,7 @@ typedef struct {
 static const Phase warming = {100000000, 1, 10000};
 static const Phase turn = {100000000, 1, 40000};
 
+enum { RANKS_OVERHEAD = 20000 }; // about the nanoseconds that ranks take to start and end an execution
 enum { TURNS = 5, AS_WRITTEN = 0, CONTENDERS = 4 };
 
 static const char *const NAMES[CONTENDERS] = {"as written", "exact", "replay", "approx"};
@@ -34,11 +36,14 @@ typedef struct {
     double least, median;
 } Contender;
 
+// Ranks have clocks of their own, but all are given the same time for an execution.
 static bool repeat(Job *job, Phase phase, Samples *samples, FbError *error) {
-    int64_t end = fb_nanoseconds() + phase.nanoseconds;
-    for (int runs = 0; runs < phase.least_runs || (runs < phase.most_runs && fb_nanoseconds() < end); runs++) {
+    int64_t start = fb_nanoseconds(), spent = 0;
+    for (int runs = 0; runs < phase.least_runs || (runs < phase.most_runs && spent < phase.nanoseconds); runs++) {
         if (!job_execute(job, error)) return false;
         PUSH(*samples, fb_run_report(job->run).seconds);
+        spent =
+            fb_ranks_count() > 1 ? spent + RANKS_OVERHEAD + (int64_t)(LAST(*samples) * 1e9) : fb_nanoseconds() - start;
     }
     return true;
 }
@@ -77,6 +82,7 @@ static void print_json(const Contender *contenders, int count) {
     FbReport report = job_report(&contenders->job);
     if (contenders->job.loaded.program.device)
         printf(", \"backend\": \"%s\", \"device\": %s", report.backend, json_string(report.device));
+    if (report.ranks > 1) printf(", \"ranks\": %d", report.ranks);
     printf("}\n");
 }
 
@@ -85,6 +91,7 @@ static void print_text(const Contender *contenders, int count) {
     const char *where = contenders->job.loaded.program.device ? format("on %s, %s", report.backend, report.device)
                                                               : format("on %s, %d worker%s", report.backend,
                                                                        report.workers, report.workers == 1 ? "" : "s");
+    if (report.ranks > 1) where = format("%s on each of %d ranks", where, report.ranks);
     if (count == 1) {
         printf("min %s, median %s (%d runs %s)\n", duration_text(contenders->least), duration_text(contenders->median),
                contenders->samples.count, where);
@@ -122,7 +129,7 @@ static bool measure(Contender *contenders, int count, const Checked *checked, Fb
             if (!repeat(&contenders[i].job, turn, &contenders[i].samples, error)) return false;
     if (!job_write_report(&contenders->job, error)) return false;
     for (int i = 0; i < count; i++) summarise(&contenders[i]);
-    (options->style == STYLE_JSON ? print_json : print_text)(contenders, count);
+    if (fb_ranks_own() == 0) (options->style == STYLE_JSON ? print_json : print_text)(contenders, count);
     return true;
 }
 
@@ -153,5 +160,6 @@ const Command command_bench = {
                 "  floatyboat bench examples/weather.fb examples/weather.csv --classes\n",
     .options = JOB_OPTIONS | OPTION_REPORT_FORMAT | OPTION_CLASSES,
     .least_words = 1,
+    .shares_ranks = true,
     .main = bench_main,
 };

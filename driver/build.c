@@ -69,9 +69,10 @@ static const char *executable_help(const Build *build) {
 static bool compile_and_link(const Build *build, const Toolchain *toolchain, Text *linked, FbError *error) {
     Backend backend = build->options->backend;
     const FbDriver *driver = backend_driver(backend.kind);
-    const Unit *unit = pipeline_compile(build->checked.graph, backend_target(backend.kind, build->machine));
-    Compiled compiled = {unit, build->machine, build->folder,
-                         driver ? device_code(unit, driver, backend.device) : NULL};
+    Target target = backend_target(backend.kind, build->machine);
+    const Unit *unit = pipeline_compile(build->checked.graph, target);
+    Compiled compiled = {unit, build->machine, build->folder, driver ? device_code(unit, driver, backend.device) : NULL,
+                         NULL};
     Parts parts = {.object = machine_object(build->machine, unit), .reads_files = true};
     if (build->options->shared) {
         const char *text = fingerprint(build->checked.module);
@@ -83,6 +84,9 @@ static bool compile_and_link(const Build *build, const Toolchain *toolchain, Tex
         parts.prefix = build->interface.prefix;
         parts.soname = file_name(build->options->output);
     } else {
+        target.has_ranks = !driver;
+        if (target.has_ranks) compiled.for_ranks = pipeline_compile(build->checked.graph, target);
+        if (target.has_ranks) parts.object_for_ranks = machine_object(build->machine, compiled.for_ranks);
         parts.tables = tables_for_executable(&compiled, executable_help(build));
     }
     return toolchain_link(toolchain, &parts, linked, error);

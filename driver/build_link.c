@@ -123,6 +123,10 @@ static bool link_in(const Workspace *workspace, const Toolchain *toolchain, cons
         !add_file(&arguments,
                   workspace_write(workspace, "program.o", parts->object.bytes, parts->object.length, error)))
         return false;
+    const Text *second = &parts->object_for_ranks;
+    if (second->length &&
+        !add_file(&arguments, workspace_write(workspace, "ranks.o", second->bytes, second->length, error)))
+        return false;
     if (parts->header && !add_exports(workspace, parts, &arguments, error)) return false;
     bool has_runtime = toolchain->is_foreign
                            ? add_foreign_runtime(toolchain, workspace, parts->reads_files, &arguments, error)

@@ -20,8 +20,8 @@ Toolchain toolchain_for(const Machine *machine);
 void toolchain_add_to_key(const Toolchain *toolchain, CacheKey *key);
 
 typedef struct {
-    Text object;
-    const char *tables; // from codegen/tables.h
+    Text object, object_for_ranks; // the second may be empty
+    const char *tables;            // from codegen/tables.h
     bool reads_files;
     const char *header, *prefix, *soname; // of a library; NULL for an executable
 } Parts;

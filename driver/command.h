@@ -13,6 +13,7 @@ typedef struct {
     const char *examples;
     unsigned options;
     int least_words;
+    bool shares_ranks; // under a launcher, its processes work as one
     FbStatus (*main)(const Options *options);
 } Command;
 

@@ -19,7 +19,7 @@ static BackendKind backend_of(Emitted form, const Options *options) {
 
 static const char *ir_text(const Graph *checked, Target target, Stage stage) {
     if (stage == STAGE_GRAPH) return graph_text(checked);
-    const Graph *fused = pipeline_optimise(checked, target.warp > 0);
+    const Graph *fused = pipeline_optimise(checked, target);
     if (stage == STAGE_FUSED) return graph_text(fused);
     const char *kernels = unit_text(pipeline_lower(fused, target));
     return stage == STAGE_KERNELS ? kernels : format("%s\n%s", graph_text(fused), kernels);

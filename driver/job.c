@@ -4,10 +4,12 @@
 
 #include "driver/command.h"
 #include "ir/sites.h"
+#include "runtime/ranks/ranks.h"
 
 bool job_bind(Job *job, const Graph *checked, FbError *error) {
     const Options *options = job->options;
     FbProgram interface = describe_program(checked, &(Sites){0});
+    if (!fb_ranks_share_stdin(options->words.count - 1, options->words.items + 1, error)) return false;
     job->inputs = fb_inputs_bind(&interface, options->words.count - 1, options->words.items + 1, error);
     return job->inputs != NULL;
 }
@@ -73,7 +75,7 @@ const char *job_processor(const Job *job) {
 }
 
 bool job_write_report(const Job *job, FbError *error) {
-    if (!job->options->run.report) return true;
+    if (!job->options->run.report || fb_ranks_own() > 0) return true;
     FbReport report = job_report(job);
     return fb_report_write(&report, job->options->run.report, error);
 }

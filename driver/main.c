@@ -1,6 +1,7 @@
 // The `floatyboat` command: finds the command that the first argument names, parses its options, and runs it.
 #include "driver/command.h"
 #include "runtime/command.h"
+#include "runtime/ranks/ranks.h"
 #include "support/cache.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -73,7 +74,9 @@ static FbStatus perform(const Command *command, int argc, char **argv) {
     }
     Options options;
     FbError error;
+    if (command->shares_ranks && !fb_ranks_start(&error)) return command_fail(&error);
     if (!options_parse(&options, command->name, command->options, argc, argv, &error)) return command_fail(&error);
+    if (fb_command_is_idle(backend_name(options.backend.kind))) return FB_OK;
     if (!cache_limit(&(int64_t){0}, &error)) return command_fail(&error);
     if (options.words.count >= command->least_words) return command->main(&options);
 

@@ -8,6 +8,7 @@
 #include "ir/lower/lower.h"
 #include "ir/passes/passes.h"
 #include "ir/ref/ref.h"
+#include "runtime/ranks/ranks.h"
 #include "support/memory.h"
 #include "typecheck/classes.h"
 
@@ -36,14 +37,14 @@ Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass r
     return pipeline_analyse(diagnostics, module, required, &graphs) && !has_errors(diagnostics) ? graphs.program : NULL;
 }
 
-static Graph *ready_to_fuse(const Graph *checked, bool is_for_gpu) {
-    Graph *graph = verified(simplify(checked, is_for_gpu), "simplify");
-    return verified(hoist(graph), "hoist");
+static Graph *optimise(const Graph *checked, Target target, LoopNotes *notes) {
+    Graph *graph = verified(simplify(checked, target.warp > 0 || target.has_ranks), "simplify");
+    if (target.has_ranks) graph = pin_free_orders(graph);
+    graph = verified(hoist(graph), "hoist");
+    return verified(fuse(graph, target.warp > 0, notes), "fuse");
 }
 
-Graph *pipeline_optimise(const Graph *checked, bool is_for_gpu) {
-    return verified(fuse(ready_to_fuse(checked, is_for_gpu), is_for_gpu, NULL), "fuse");
-}
+Graph *pipeline_optimise(const Graph *checked, Target target) { return optimise(checked, target, NULL); }
 
 Unit *pipeline_lower(const Graph *fused, Target target) {
     Unit *unit = lower(fused, target);
@@ -52,12 +53,12 @@ Unit *pipeline_lower(const Graph *fused, Target target) {
 }
 
 Unit *pipeline_compile(const Graph *checked, Target target) {
-    return pipeline_lower(pipeline_optimise(checked, target.warp > 0), target);
+    return pipeline_lower(pipeline_optimise(checked, target), target);
 }
 
 LoopNotes pipeline_loops(const Graph *checked, Target target) {
     LoopNotes notes = {0};
-    const Graph *fused = fuse(ready_to_fuse(checked, target.warp > 0), target.warp > 0, &notes);
+    const Graph *fused = optimise(checked, target, &notes);
     return join_notes(notes, pipeline_lower(fused, target)->notes);
 }
 
@@ -73,6 +74,7 @@ bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbErro
     if (!loaded->machine) return fb_error(error, FB_USAGE, "%s", reason);
 
     Target target = backend_target(backend.kind, loaded->machine);
+    target.has_ranks = backend.kind == BACKEND_CPU && fb_ranks_count() > 1;
     const Unit *unit = pipeline_compile(checked, target);
     if (backend.kind == BACKEND_C) return c_load(unit, target, backend.cpu, &loaded->program, error);
     loaded->program = machine_load(loaded->machine, unit);

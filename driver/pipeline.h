@@ -21,7 +21,7 @@ Graph *pipeline_check_module(Diagnostics *diagnostics, Module *module, FbClass r
 bool pipeline_analyse(Diagnostics *diagnostics, Module *module, FbClass required, Elaboration *graphs);
 
 // The fused graph. The checked one is left as it was.
-Graph *pipeline_optimise(const Graph *checked, bool is_for_gpu);
+Graph *pipeline_optimise(const Graph *checked, Target target);
 
 Unit *pipeline_lower(const Graph *fused, Target target);
 Unit *pipeline_compile(const Graph *checked, Target target); // both of those
@@ -39,7 +39,8 @@ typedef struct {
     Machine *machine; // what the host's code is for, and except on `c` its owner; NULL for the reference
 } Loaded;
 
-// Readies a checked graph for runtime/run.h, until pipeline_unload(). Fails only if the back end cannot run here.
+// Readies a checked graph for runtime/run.h, until pipeline_unload(). Fails only if the back end cannot run here. Once
+// ranks have started, a program for the `cpu` back end is shared between them.
 bool pipeline_load(Loaded *loaded, const Graph *checked, Backend backend, FbError *error);
 void pipeline_unload(Loaded *loaded);
 

@@ -18,5 +18,6 @@ const Command command_run = {
                 "  floatyboat run examples/four_numbers.fb 'x=[0.1,0.2,0.3]' --workers 2 --format hex\n",
     .options = JOB_OPTIONS | OPTION_FORMAT | OPTION_OUT | OPTION_STDIN,
     .least_words = 1,
+    .shares_ranks = true,
     .main = run_main,
 };

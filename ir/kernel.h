@@ -19,7 +19,8 @@
 typedef struct {
     int vector_bytes;
     bool has_fma;
-    int warp; // of a GPU, how many neighbouring threads can exchange values; 0 for a processor
+    int warp;       // of a GPU, how many neighbouring threads can exchange values; 0 for a processor
+    bool has_ranks; // the program is shared between processes
 } Target;
 
 typedef enum { FORM_VOID, FORM_NUMBER, FORM_POINTER, FORM_BUFFER } Form;
@@ -74,29 +75,54 @@ typedef VECTOR(Inst *) Insts;
 typedef enum { INST_KINDS(INST_ENUMERATOR) } InstKind;
 #undef INST_ENUMERATOR
 
-// The functions of runtime/abi.h that INST_RUNTIME calls. Integers are all i64.
-typedef enum {
-    SERVICE_BUFFER_NEW,
-    SERVICE_BUFFER_TRY,
-    SERVICE_BUFFER_BYTES,
-    SERVICE_BUFFER_DATA,
-    SERVICE_BUFFER_RETAIN,
-    SERVICE_BUFFER_RELEASE,
-    SERVICE_BUFFER_UNSHARE,
-    SERVICE_INPUT_GIVEN,
-    SERVICE_INPUT_LENGTH,
-    SERVICE_INPUT_BUFFER,
-    SERVICE_OUTPUT,
-    SERVICE_WORKERS,
-    SERVICE_CLOCK,
-    SERVICE_ENTROPY,
-    SERVICE_TASK_LENGTH,
-    SERVICE_DEVICE_NUMBER,
-    SERVICE_DEVICE_READ,
-    SERVICE_DEVICE_WRITE,
-    SERVICE_DEVICE_COPY,
-    SERVICE_FAIL,
-} Service;
+// The functions of runtime/abi.h and runtime/ranks/abi.h that INST_RUNTIME calls, with their arguments after the task.
+// Integers are all i64.
+#define SERVICES(X)                                                                                                    \
+    X(SERVICE_BUFFER_NEW, fb_buffer_new, 3, FAILS_WITH_NULL)                                                           \
+    X(SERVICE_BUFFER_TRY, fb_buffer_try, 2, FAILS_WITH_NULL)                                                           \
+    X(SERVICE_BUFFER_BYTES, fb_buffer_bytes, 1, FAILS_NEVER)                                                           \
+    X(SERVICE_BUFFER_DATA, fb_buffer_data, 1, FAILS_NEVER)                                                             \
+    X(SERVICE_BUFFER_RETAIN, fb_buffer_retain, 1, FAILS_NEVER)                                                         \
+    X(SERVICE_BUFFER_RELEASE, fb_buffer_release, 1, FAILS_NEVER)                                                       \
+    X(SERVICE_BUFFER_UNSHARE, fb_buffer_unshare, 2, FAILS_WITH_NULL)                                                   \
+    X(SERVICE_INPUT_GIVEN, fb_input_given, 1, FAILS_NEVER)                                                             \
+    X(SERVICE_INPUT_LENGTH, fb_input_length, 2, FAILS_NEVER)                                                           \
+    X(SERVICE_INPUT_BUFFER, fb_input_buffer, 1, FAILS_NEVER)                                                           \
+    X(SERVICE_OUTPUT, fb_output, 4, FAILS_WITH_STATUS)                                                                 \
+    X(SERVICE_WORKERS, fb_workers, 0, FAILS_NEVER)                                                                     \
+    X(SERVICE_CLOCK, fb_clock, 0, FAILS_NEVER)                                                                         \
+    X(SERVICE_ENTROPY, fb_entropy, 0, FAILS_NEVER)                                                                     \
+    X(SERVICE_TASK_LENGTH, fb_task_length, 3, FAILS_NEVER)                                                             \
+    X(SERVICE_DEVICE_NUMBER, fb_device_number, 1, FAILS_NEVER)                                                         \
+    X(SERVICE_DEVICE_READ, fb_device_read, 2, FAILS_WITH_STATUS)                                                       \
+    X(SERVICE_DEVICE_WRITE, fb_device_write, 2, FAILS_WITH_STATUS)                                                     \
+    X(SERVICE_DEVICE_COPY, fb_device_copy, 3, FAILS_WITH_STATUS)                                                       \
+    X(SERVICE_RANKS_NUMBER, fb_ranks_number, 1, FAILS_NEVER)                                                           \
+    X(SERVICE_RANKS_SHOULD_SPLIT, fb_ranks_should_split, 2, FAILS_NEVER)                                               \
+    X(SERVICE_RANKS_SHARE_START, fb_ranks_share_start, 2, FAILS_NEVER)                                                 \
+    X(SERVICE_RANKS_AGREE, fb_ranks_agree, 0, FAILS_WITH_STATUS)                                                       \
+    X(SERVICE_RANKS_TELL, fb_ranks_tell, 2, FAILS_WITH_STATUS)                                                         \
+    X(SERVICE_RANKS_TAKE_OVER, fb_ranks_take_over, 2, FAILS_WITH_STATUS)                                               \
+    X(SERVICE_RANKS_HAND_ON, fb_ranks_hand_on, 2, FAILS_WITH_STATUS)                                                   \
+    X(SERVICE_RANKS_CUT, fb_ranks_cut, 3, FAILS_WITH_NULL)                                                             \
+    X(SERVICE_PIECE_NEW, fb_piece_new, 5, FAILS_WITH_NULL)                                                             \
+    X(SERVICE_PIECE_IS_SPLIT, fb_piece_is_split, 1, FAILS_NEVER)                                                       \
+    X(SERVICE_PIECE_UNSHARE, fb_piece_unshare, 4, FAILS_WITH_NULL)                                                     \
+    X(SERVICE_PIECE_WANT, fb_piece_want, 4, FAILS_WITH_STATUS)                                                         \
+    X(SERVICE_PIECE_FETCH, fb_piece_fetch, 2, FAILS_WITH_STATUS)                                                       \
+    X(SERVICE_PIECE_PLACE, fb_piece_place, 1, FAILS_WITH_STATUS)                                                       \
+    X(SERVICE_PIECE_BALANCE, fb_piece_balance, 1, FAILS_WITH_STATUS)                                                   \
+    X(SERVICE_FOREST_BEGIN, fb_forest_begin, 4, FAILS_NEVER)                                                           \
+    X(SERVICE_FOREST_KEY, fb_forest_key, 1, FAILS_WITH_STATUS)                                                         \
+    X(SERVICE_FOREST_ADD, fb_forest_add, 3, FAILS_WITH_STATUS)                                                         \
+    X(SERVICE_FOREST_TOTAL, fb_forest_total, 2, FAILS_WITH_STATUS)                                                     \
+    X(SERVICE_FOREST_BEFORE, fb_forest_before, 1, FAILS_WITH_STATUS)                                                   \
+    X(SERVICE_FOREST_COPY, fb_forest_copy, 1, FAILS_NEVER)                                                             \
+    X(SERVICE_FAIL, fb_fail, 1 + FB_SITE_VALUES, FAILS_ALWAYS)
+
+#define SERVICE_ENUMERATOR(service, function, arity, failing) service,
+typedef enum { SERVICES(SERVICE_ENUMERATOR) } Service;
+#undef SERVICE_ENUMERATOR
 
 typedef enum { FAILS_NEVER, FAILS_WITH_NULL, FAILS_WITH_STATUS, FAILS_ALWAYS } Failing;
 

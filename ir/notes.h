@@ -16,6 +16,11 @@ typedef enum {
 enum { ON_DEVICE = 1, ON_HOST_IF_LONG = 2 };
 
 typedef struct {
+    const Node *array;
+    bool is_gathered; // or else only some rows are exchanged
+} RankRead;
+
+typedef struct {
     Span span;
     const char *label; // the user's name for its value, or NULL
     const char *what;  // "map", "tree sum", "max", "assignment", "for", "while"
@@ -25,7 +30,9 @@ typedef struct {
     int outer_lanes;        // of a loop around it, in each of which it runs; 1 if there is none
     bool is_threaded;
     unsigned runs_on;
-    VECTOR(Span) siblings; // of the other reductions that share this loop
+    bool is_split;               // between ranks, if it is large enough
+    VECTOR(RankRead) rank_reads; // of arrays whose rows other ranks may hold
+    VECTOR(Span) siblings;       // of the other reductions that share this loop
 } LoopNote;
 
 typedef VECTOR(LoopNote *) LoopNotes;

@@ -7,28 +7,9 @@
 #include <ctype.h>
 
 const ServiceInfo *service_info(Service service) {
-    static const ServiceInfo table[] = {
-        [SERVICE_BUFFER_NEW] = {"fb_buffer_new", 3, FAILS_WITH_NULL},
-        [SERVICE_BUFFER_TRY] = {"fb_buffer_try", 2, FAILS_WITH_NULL},
-        [SERVICE_BUFFER_BYTES] = {"fb_buffer_bytes", 1, FAILS_NEVER},
-        [SERVICE_BUFFER_DATA] = {"fb_buffer_data", 1, FAILS_NEVER},
-        [SERVICE_BUFFER_RETAIN] = {"fb_buffer_retain", 1, FAILS_NEVER},
-        [SERVICE_BUFFER_RELEASE] = {"fb_buffer_release", 1, FAILS_NEVER},
-        [SERVICE_BUFFER_UNSHARE] = {"fb_buffer_unshare", 2, FAILS_WITH_NULL},
-        [SERVICE_INPUT_GIVEN] = {"fb_input_given", 1, FAILS_NEVER},
-        [SERVICE_INPUT_LENGTH] = {"fb_input_length", 2, FAILS_NEVER},
-        [SERVICE_INPUT_BUFFER] = {"fb_input_buffer", 1, FAILS_NEVER},
-        [SERVICE_OUTPUT] = {"fb_output", 4, FAILS_WITH_STATUS},
-        [SERVICE_WORKERS] = {"fb_workers", 0, FAILS_NEVER},
-        [SERVICE_CLOCK] = {"fb_clock", 0, FAILS_NEVER},
-        [SERVICE_ENTROPY] = {"fb_entropy", 0, FAILS_NEVER},
-        [SERVICE_TASK_LENGTH] = {"fb_task_length", 3, FAILS_NEVER},
-        [SERVICE_DEVICE_NUMBER] = {"fb_device_number", 1, FAILS_NEVER},
-        [SERVICE_DEVICE_READ] = {"fb_device_read", 2, FAILS_WITH_STATUS},
-        [SERVICE_DEVICE_WRITE] = {"fb_device_write", 2, FAILS_WITH_STATUS},
-        [SERVICE_DEVICE_COPY] = {"fb_device_copy", 3, FAILS_WITH_STATUS},
-        [SERVICE_FAIL] = {"fb_fail", 1 + FB_SITE_VALUES, FAILS_ALWAYS},
-    };
+#define SERVICE_INFO(service, function, arity, failing) [service] = {#function, arity, failing},
+    static const ServiceInfo table[] = {SERVICES(SERVICE_INFO)};
+#undef SERVICE_INFO
     return &table[service];
 }
 

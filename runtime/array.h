@@ -10,6 +10,7 @@ typedef struct {
     int64_t lengths[FB_MAX_RANK];
     const void *data;       // row-major, aligned to one element; NULL only for an input that was not given
     const FbLabels *labels; // of a `labels` input: all the texts of its numbering, in byte order
+    bool is_split;          // between ranks: only this one's share of the rows is there, in memory that may be written
 } FbArray;
 
 static inline int64_t fb_array_count(const FbArray *array) {

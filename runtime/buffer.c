@@ -8,6 +8,7 @@
 
 #include "runtime/device/residence.h"
 #include "runtime/machine.h"
+#include "runtime/ranks/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -151,7 +152,7 @@ void fb_heap_shrink(FbHeap *heap, int64_t limit) {
 // Linux promises more than it has and kills the process when the pages are touched. A message is better.
 static bool fits_machine(FbHeap *heap, int64_t bytes) {
     if (heap->held + bytes <= ALWAYS_FITS) return true;
-    if (heap->machine_memory == 0) heap->machine_memory = fb_machine_memory();
+    if (heap->machine_memory == 0) heap->machine_memory = fb_machine_memory() / fb_ranks_nearby();
     if (heap->held + bytes <= heap->machine_memory) return true;
 
     fb_heap_shrink(heap, 0);
@@ -225,7 +226,7 @@ void fb_buffer_retain(FbTask *task, FbBuffer *buffer) {
 }
 
 void fb_buffer_release(FbTask *task, FbBuffer *buffer) {
-    if (!buffer || --buffer->references > 0) return;
+    if (!buffer || --buffer->references > 0 || buffer->size_class == FB_PIECE_CLASS) return;
     if (buffer->mirror) fb_mirror_drop(buffer);
     spare_push(&task->run->heap, buffer);
 }

@@ -21,7 +21,7 @@ struct FbBuffer {
     int32_t offset; // of this header in its block
 };
 
-enum { FB_SIZE_CLASSES = 208 };
+enum { FB_SIZE_CLASSES = 208, FB_PIECE_CLASS = -1 }; // a piece is in no heap; see ranks/abi.h
 
 typedef struct {
     FbBuffer *spares;

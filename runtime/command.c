@@ -3,6 +3,8 @@
 
 #include "runtime/device/device.h"
 #include "runtime/input/file.h"
+#include "runtime/ranks/deliver.h"
+#include "runtime/ranks/ranks.h"
 #include "runtime/task.h"
 
 #include <errno.h>
@@ -19,9 +21,19 @@ void fb_command_start(void) {
 }
 
 int fb_command_end(FbStatus status) {
-    if (status != FB_OK || (fflush(stdout) == 0 && !ferror(stdout))) return (int)status;
-    fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));
-    return FB_RUN_FAILED;
+    if (status == FB_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));
+        status = FB_RUN_FAILED;
+    }
+    return (int)fb_ranks_end(status);
+}
+
+bool fb_command_is_idle(const char *backend) {
+    if (fb_ranks_count() == 1 || strcmp(backend, "cpu") == 0) return false;
+    fprintf(stderr, "note: only the cpu back end is shared between ranks, so rank 0 runs `%s` by itself\n", backend);
+    bool is_idle = fb_ranks_own() > 0;
+    fb_ranks_end(FB_OK);
+    return is_idle;
 }
 
 bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options, const char *backend, FbError *error) {
@@ -29,11 +41,12 @@ bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options,
     FbReport report = fb_run_report(run);
     if (backend) report.backend = backend;
     // The outputs come last, so that no failure follows them.
-    if (options->report && !fb_report_write(&report, options->report, error)) return false;
+    if (options->report && fb_ranks_own() == 0 && !fb_report_write(&report, options->report, error)) return false;
     const FbProgram *program = run->program;
     if (program->output_count == 0) {
         fprintf(stderr, "note: %s has no outputs; `output NAME` would print a value\n", program->path);
     }
+    if (run->spread) return fb_ranks_deliver(run, options, error);
     return fb_outputs_deliver(program, inputs, fb_run_outputs(run), options, stdout, error);
 }
 
@@ -79,12 +92,15 @@ static bool perform(const FbExecutable *executable, const char *command, int arg
         printf("Usage: %s [INPUT...] [OPTION...]\n%s", command, executable->help);
         return true;
     }
-    FbProgram program = *executable->program;
+    if (!fb_ranks_start(error)) return false;
+    if (executable->program->device && fb_command_is_idle(executable->program->device->driver->name)) return true;
+    FbProgram program = fb_ranks_count() > 1 ? *executable->for_ranks : *executable->program;
     FbDeviceCode code = program.device ? *program.device : (FbDeviceCode){0};
     if (program.device) program.device = &code;
     FbOptions options = {0};
     int count = parse(command, argc, argv, &options, program.device ? &code.choice : NULL, error);
     if (count < 0 || !fb_processor_check(&executable->processor, program.path, error)) return false;
+    if (!fb_ranks_share_stdin(count, (const char *const *)argv, error)) return false;
 
     FbInputs *inputs = fb_inputs_bind(&program, count, (const char *const *)argv, error);
     FbRun *run = inputs ? fb_run_new(&program, &options, error) : NULL;
@@ -100,5 +116,5 @@ int fb_executable_main(const FbExecutable *executable, int argc, char **argv) {
     FbError error;
     if (perform(executable, command.text, argc > 0 ? argc - 1 : 0, argv + 1, &error)) return fb_command_end(FB_OK);
     fputs(error.message, stderr);
-    return (int)error.status;
+    return fb_command_end(error.status);
 }

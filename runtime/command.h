@@ -15,8 +15,11 @@
 // Sets what the process does at a closed pipe and at a file that is too large.
 void fb_command_start(void);
 
-// Flushes standard output, and gives the exit status: `status`, unless that fails.
+// Flushes standard output, ends the ranks, and gives the exit status: `status`, unless something else fails.
 int fb_command_end(FbStatus status);
+
+// Ends the ranks if that back end cannot use them. All but the first then have nothing to do.
+bool fb_command_is_idle(const char *backend);
 
 // Executes the run, writes the report that the options may ask for, and delivers the outputs. `backend`, unless
 // it is NULL, replaces the report's own.
@@ -24,6 +27,7 @@ bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options,
 
 typedef struct {
     const FbProgram *program;
+    const FbProgram *for_ranks; // NULL if it is for a GPU
     FbProcessor processor;
     const char *help; // what follows the usage line
 } FbExecutable;

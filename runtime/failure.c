@@ -55,6 +55,10 @@ static void describe_memory(FbError *error, int64_t bytes) {
 }
 
 void fb_failure_describe(const FbFailure *failure, const FbProgram *program, FbError *error) {
+    if (failure->kind == FB_FAILURE_OF_MESSAGES) {
+        fb_error(error, FB_RUN_FAILED, "out of memory: there is no room for what the ranks exchange");
+        return;
+    }
     bool memory = failure->kind == FB_FAILURE_MEMORY;
     bool placed = failure->kind != FB_FAILURE_NONE && failure->site >= 0 && failure->site < program->site_count;
     if (!placed && !memory) {

@@ -1,7 +1,7 @@
 // Makes every NaN of an output the one NaN. Processors disagree on a NaN's sign and payload, and kernels leave them as
 // they come. Nearly all outputs need no change, so a first pass only reads, and a shared buffer is seldom copied.
 #include "runtime/bits.h"
-#include "runtime/task.h"
+#include "runtime/ranks/spread.h"
 
 #include <stdatomic.h>
 
@@ -52,12 +52,17 @@ static int32_t visit(FbTask *task, const void *captures, int64_t begin, int64_t 
 }
 
 FbBuffer *fb_nans_make_canonical(FbTask *task, FbBuffer *buffer, FbType type, int64_t count) {
+    const FbPiece *piece = task->run->spread ? fb_split_piece(buffer) : NULL;
+    FbRows share = piece ? fb_share_of(piece->rows, fb_ranks_own()) : (FbRows){0};
+    int64_t skipped = piece ? share.begin * piece->row_bytes : 0;
+    if (piece) count = (share.end - share.begin) * (count / piece->rows);
+
     int64_t length = count < PARALLEL_COUNT ? count : fb_task_length(task, count, 1, FB_CUT_ANYWHERE);
     atomic_bool found = false;
-    fb_launch_uncounted(task, visit, &(Pass){buffer->data, type, &found}, count, length);
+    fb_launch_uncounted(task, visit, &(Pass){(char *)buffer->data + skipped, type, &found}, count, length);
     if (!found) return buffer;
 
-    buffer = fb_buffer_unshare(task, buffer, -1);
-    if (buffer) fb_launch_uncounted(task, visit, &(Pass){buffer->data, type, NULL}, count, length);
+    buffer = piece ? fb_piece_unshare(task, buffer, -1, piece->rows, true) : fb_buffer_unshare(task, buffer, -1);
+    if (buffer) fb_launch_uncounted(task, visit, &(Pass){(char *)buffer->data + skipped, type, NULL}, count, length);
     return buffer;
 }

@@ -2,6 +2,7 @@
 #include "runtime/options.h"
 
 #include "runtime/machine.h"
+#include "runtime/ranks/ranks.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -85,7 +86,7 @@ bool fb_options_finish_with(FbOptions *options, int cores, FbError *error) {
     const char *value = getenv("FLOATYBOAT_WORKERS");
     if (value && *value) return set_workers(options, "FLOATYBOAT_WORKERS", value, error);
 
-    if (cores == 0) cores = fb_machine_cores();
+    if (cores == 0) cores = fb_ranks_count() > 1 ? fb_ranks_cores() : fb_machine_cores();
     options->workers = cores < FB_MAX_WORKERS ? cores : FB_MAX_WORKERS;
     return true;
 }

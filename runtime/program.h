@@ -75,6 +75,7 @@ typedef struct {
     int32_t (*entry)(FbTask *task, const void *context); // 0, or 1 once a failure is recorded
     const void *context;
     const struct FbDeviceCode *device; // the kernels, if they are for a GPU
+    const char *identity;              // NULL unless it is lowered for ranks, which must all have the same
 } FbProgram;
 
 // The strings come last among the inputs. Nothing binds them: each run looks them up in the labels that it is given.

@@ -2,6 +2,7 @@
 // what it hands over as outputs.
 #include "runtime/device/residence.h"
 #include "runtime/machine.h"
+#include "runtime/ranks/spread.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -23,11 +24,14 @@ FbRun *fb_run_new(const FbProgram *program, const FbOptions *options, FbError *e
         run->workers = finished.workers;
         run->grain = finished.grain;
         run->input_buffers = calloc((size_t)program->input_count + 1, sizeof *run->input_buffers);
+        run->input_pieces = (FbBuffer **)calloc((size_t)program->input_count + 1, sizeof *run->input_pieces);
+        run->spread = program->identity ? fb_spread_new() : NULL;
         run->outputs = calloc((size_t)program->output_count + 1, sizeof *run->outputs);
         run->string_codes = calloc((size_t)program->input_count + 1, sizeof *run->string_codes);
         run->output_buffers = (FbBuffer **)calloc((size_t)program->output_count + 1, sizeof *run->output_buffers);
     }
-    if (!run || !run->input_buffers || !run->outputs || !run->output_buffers || !run->string_codes) {
+    if (!run || !run->input_buffers || !run->outputs || !run->output_buffers || !run->string_codes ||
+        !run->input_pieces || (program->identity && !run->spread)) {
         fb_error_no_memory(error);
     } else {
         if (program->device) run->residence = fb_residence_new(program->device, options->keeps_inputs, error);
@@ -42,7 +46,9 @@ void fb_run_free(FbRun *run) {
     fb_residence_free(run->residence);
     fb_pool_free(run->pool);
     fb_heap_clear(&run->heap);
+    fb_spread_free(run->spread);
     free(run->input_buffers);
+    free((void *)run->input_pieces);
     free(run->string_codes);
     free(run->outputs);
     free((void *)run->output_buffers);
@@ -112,6 +118,8 @@ static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
             .bytes = inputs[i].data ? (int64_t)fb_array_bytes(&inputs[i]) : fb_type_size(input->type),
             .references = 1,
         };
+        run->input_pieces[i] = run->spread && inputs[i].is_split ? fb_piece_of_input(run->spread, &inputs[i]) : NULL;
+        if (run->spread && inputs[i].is_split && !run->input_pieces[i]) return fb_error_no_memory(error);
     }
     return true;
 }
@@ -119,7 +127,10 @@ static bool take_inputs(FbRun *run, const FbArray *inputs, FbError *error) {
 static bool make_canonical(FbTask *task, int64_t output) {
     FbArray *array = &task->run->outputs[output];
     FbBuffer **buffer = &task->run->output_buffers[output];
-    if (fb_is_float(array->type)) *buffer = fb_nans_make_canonical(task, *buffer, array->type, fb_array_count(array));
+    // Of a whole output, only the first rank's is delivered.
+    bool is_used = !task->run->spread || array->is_split || fb_ranks_own() == 0;
+    if (fb_is_float(array->type) && is_used)
+        *buffer = fb_nans_make_canonical(task, *buffer, array->type, fb_array_count(array));
     array->data = *buffer ? (*buffer)->data : NULL;
     return *buffer != NULL;
 }
@@ -133,7 +144,9 @@ bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
     run->launches = 0;
     run->is_pool_checked = false;
     run->seconds = 0;
-    if (!take_inputs(run, inputs, error)) return false;
+    if (run->spread) fb_pieces_reclaim(run->spread, true);
+    if (!take_inputs(run, inputs, error)) return run->spread && fb_link_conclude(false, 0, error);
+    if (run->spread && !fb_spread_begin(run, error)) return false;
 
     fenv_t callers;
     fegetenv(&callers);
@@ -150,11 +163,17 @@ bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
                 failed || !fb_bring_to_host(&run->host, run->outputs[i].data, false) || !make_canonical(&run->host, i);
     }
     if (run->residence) fb_residence_end(run);
-    if (failed && run->host.failure.kind == FB_FAILURE_DEVICE)
+    if (failed && run->residence && run->host.failure.kind == FB_FAILURE_DEVICE)
         *error = run->residence->error;
     else if (failed)
         fb_failure_describe(&run->host.failure, program, error);
     fesetenv(&callers);
+    if (run->spread) {
+        failed = !fb_link_conclude(!failed, run->seconds, error);
+        run->spread->verdict = fb_link_last_verdict();
+        run->seconds = run->spread->verdict.seconds;
+        if (failed) fb_pieces_reclaim(run->spread, false);
+    }
     if (!failed) return true;
 
     for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
@@ -173,7 +192,9 @@ FbReport fb_run_report(const FbRun *run) {
                       .workers = run->guest_workers ? run->guest_workers
                                  : run->pool        ? fb_pool_workers(run->pool)
                                                     : run->workers,
-                      .ranks = 1,
+                      .ranks = run->spread ? fb_ranks_count() : 1,
+                      .messages = run->spread ? run->spread->verdict.messages : 0,
+                      .bytes_sent = run->spread ? run->spread->verdict.bytes : 0,
                       .host_kernels = run->launches,
                       .seconds = run->seconds};
 }
@@ -188,14 +209,16 @@ int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis) {
 }
 
 FbBuffer *fb_input_buffer(FbTask *task, int64_t input) {
-    FbBuffer *buffer = &task->run->input_buffers[input];
+    FbBuffer *buffer =
+        task->run->input_pieces[input] ? task->run->input_pieces[input] : &task->run->input_buffers[input];
     fb_buffer_retain(task, buffer);
     return buffer;
 }
 
 int32_t fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *lengths, int64_t canonical) {
     const FbOutput *declared = &task->run->program->outputs[output];
-    FbArray array = {.type = declared->type, .rank = declared->rank};
+    FbArray array = {
+        .type = declared->type, .rank = declared->rank, .is_split = task->run->spread && fb_split_piece(buffer)};
     for (int axis = 0; axis < array.rank; axis++) array.lengths[axis] = lengths[axis];
     array.data = buffer->data;
     task->run->outputs[output] = array;

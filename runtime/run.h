@@ -64,7 +64,8 @@ typedef struct {
     const char *device;
     int workers;
     int ranks;
-    int64_t device_kernels; // launches
+    int64_t messages, bytes_sent; // between them all
+    int64_t device_kernels;       // launches
     FbTraffic traffic;
     int64_t host_kernels;
     double seconds;

@@ -3,7 +3,7 @@
 // Every output goes to a temporary beside its place, and only then are they all renamed. So a full disk leaves the old
 // files as they were, and an output may replace the very file that an input is mapped from.
 #include "runtime/format.h"
-#include "runtime/run.h"
+#include "runtime/ranks/deliver.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,9 +43,9 @@ static size_t npy_header(char header[NPY_HEADER_SIZE], const FbArray *array) {
     return size;
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t size) {
+static bool write_all(void *descriptor, const char *bytes, size_t size) {
     while (size > 0) {
-        ssize_t written = write(descriptor, bytes, size);
+        ssize_t written = write(*(int *)descriptor, bytes, size);
         if (written < 0 && errno == EINTR) continue;
         if (written < 0) return false;
         bytes += written;
@@ -86,9 +86,10 @@ static bool write_temporary(int folder, const char *directory, const char *name,
 
     char header[NPY_HEADER_SIZE];
     size_t header_size = npy_header(header, array);
-    bool written =
-        write_all(descriptor, header, header_size) && write_all(descriptor, array->data, fb_array_bytes(array));
-    int cause = written ? 0 : errno;
+    bool written = write_all(&descriptor, header, header_size) &&
+                   (array->is_split ? fb_ranks_stream(array, write_all, &descriptor)
+                                    : write_all(&descriptor, array->data, fb_array_bytes(array)));
+    int cause = written ? 0 : errno ? errno : EIO;
     if (close(descriptor) != 0 && cause == 0) cause = errno;
     return cause == 0 || cannot_write(error, FB_RUN_FAILED, directory, name, cause);
 }
@@ -158,6 +159,8 @@ bool fb_report_write(const FbReport *report, const char *path, FbError *error) {
             ", \"workers\": %d, \"ranks\": %d, \"device_kernels\": %" PRId64 ", \"host_kernels\": %" PRId64
             ", \"seconds\": %s",
             report->workers, report->ranks, report->device_kernels, report->host_kernels, seconds);
+    if (report->ranks > 1)
+        fprintf(file, ", \"messages\": %" PRId64 ", \"bytes_sent\": %" PRId64, report->messages, report->bytes_sent);
     if (report->traffic.peak > 0)
         fprintf(file,
                 ", \"bytes_uploaded\": %" PRId64 ", \"bytes_downloaded\": %" PRId64 ", \"device_memory\": %" PRId64,

@@ -8,7 +8,7 @@
 
 // Kept as numbers, since most failures of a launch are dropped for a lower one; only the last becomes text.
 typedef struct {
-    enum { FB_FAILURE_NONE, FB_FAILURE_AT_SITE, FB_FAILURE_MEMORY, FB_FAILURE_DEVICE } kind;
+    enum { FB_FAILURE_NONE, FB_FAILURE_AT_SITE, FB_FAILURE_MEMORY, FB_FAILURE_DEVICE, FB_FAILURE_OF_MESSAGES } kind;
     int64_t site;
     int64_t values[FB_SITE_VALUES]; // for memory, the first is the bytes wanted, or -1 if that overflowed
 } FbFailure;
@@ -19,6 +19,7 @@ struct FbTask {
 };
 
 typedef struct FbResidence FbResidence;
+typedef struct FbSpread FbSpread;
 
 struct FbRun {
     const FbProgram *program;
@@ -27,12 +28,14 @@ struct FbRun {
     FbTask host;
     FbHeap heap;
     FbResidence *residence; // NULL unless the program is for a GPU
+    FbSpread *spread;       // NULL unless it is for ranks
     FbPool *pool;           // NULL until a launch has more than one task
     bool is_pool_checked;   // for a fork, in this execution; that takes a system call
 
     const FbArray *inputs;
     FbBuffer *input_buffers;
-    int64_t *string_codes; // by position among the inputs
+    FbBuffer **input_pieces; // in place of those, for inputs that are split
+    int64_t *string_codes;   // by position among the inputs
     FbArray *outputs;
     FbBuffer **output_buffers; // a reference to each
 

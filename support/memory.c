@@ -181,5 +181,6 @@ void internal_error(const char *file, int line, const char *format, ...) {
     vfprintf(stderr, format, arguments);
     fputs("\nThis is a fault of the compiler, not of your program. Please report it.\n", stderr);
     va_end(arguments);
+    fflush(stderr);
     abort();
 }

@@ -9,7 +9,7 @@
   # error: CODE...              `check` reports these errors on this line, and none that no line asks for
 
 Each run is repeated under every schedule, unless it names a back end. A case with `error` is checked and never run.
-Files whose names start with `_` are there to be imported.
+Files whose names start with `_` are there to be imported. With --ranks, runs start under mpirun.
 """
 import argparse
 import json
@@ -21,6 +21,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,6 +36,8 @@ SCHEDULES = [
 ]
 PROMISE_CODES = {"escape", "poison", "ungrounded"}
 HANG_SECONDS = 120
+# Quiet, so that standard error is the program's alone. The transports are named because finding them is slow.
+MPIRUN = "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader".split()
 
 DIRECTIVE = re.compile(r"#\s*(run|expect|near|fail|says|error):(.*)")
 ERROR_LINE = re.compile(r"^(.+?):(\d+):\d+: error\[([\w-]+)\]", re.MULTILINE)
@@ -112,11 +116,12 @@ def read_case(path: Path) -> Case:
     return case
 
 
-def call(binary: Path, command: str, case: Case, arguments: str) -> Outcome:
+def call(binary: Path, command: str, case: Case, arguments: str, ranks: int = 0) -> Outcome:
+    launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
     try:
-        return subprocess.run([str(binary), command, case.path.name, *shlex.split(arguments)], cwd=case.path.parent,
-                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace",
-                              timeout=HANG_SECONDS, check=False)
+        return subprocess.run([*launcher, str(binary), command, case.path.name, *shlex.split(arguments)],
+                              cwd=case.path.parent, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
+                              errors="replace", timeout=HANG_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         raise Fault(f"still running after {HANG_SECONDS} seconds") from None
 
@@ -147,9 +152,9 @@ def first_difference(got: object, wanted: object, tolerance: float | None) -> st
     return None if repr(got) == repr(wanted) else f" is {got!r:.200}, not {wanted!r:.200}"
 
 
-def check_run(binary: Path, case: Case, run: Run, schedule: str) -> None:
+def check_run(binary: Path, case: Case, run: Run, schedule: str, ranks: int) -> None:
     # The run's own options come last, and so override the schedule's.
-    outcome = call(binary, "run", case, f"{schedule} {run.arguments} --format json")
+    outcome = call(binary, "run", case, f"{schedule} {run.arguments} --format json", ranks)
     check_ending(outcome, run.status, run.texts)
     if not run.values:
         return
@@ -174,17 +179,17 @@ def check_errors(binary: Path, case: Case) -> None:
     check_ending(outcome, 1 if all(code in PROMISE_CODES for _, code in case.errors) else 2, run.texts)
 
 
-def fault_of(binary: Path, path: Path, schedules: list[str]) -> str | None:
+def fault_of(binary: Path, schedules: list[str], path: Path, rank_counts: list[int]) -> str | None:
     attempt = ""
     try:
         case = read_case(path)
         if case.errors:
             check_errors(binary, case)
             return None
-        for run in case.runs:
-            for schedule in [""] if "--backend" in run.arguments else schedules:
-                attempt = " [" + f"{schedule} {run.arguments}".strip() + "]"
-                check_run(binary, case, run, schedule)
+        for run, ranks in product(case.runs, rank_counts):
+            for schedule in schedules if "--backend" not in run.arguments else [] if ranks else [""]:
+                attempt = " [" + f"{schedule} {run.arguments}".strip() + "]" + (f" on {ranks} ranks" if ranks else "")
+                check_run(binary, case, run, schedule, ranks)
     except (Fault, OSError) as fault:
         return f"FAIL {os.path.relpath(path)}{attempt}: " + "\n    ".join(str(fault).splitlines()[:40])
     return None
@@ -197,13 +202,17 @@ def main() -> int:
                         help="cases, or folders of them; by default tests/programs and examples")
     parser.add_argument("--with", dest="schedules", metavar="OPTIONS", action="append",
                         help="a schedule to use in place of the usual ones; may be repeated")
+    parser.add_argument("--ranks", type=lambda text: [int(count) for count in text.split(",")], default=[0],
+                        metavar="LIST", help="numbers of MPI ranks, as in 2,3; each run is repeated on each")
+    parser.add_argument("--in-turn", action="store_true", help="gives each case just one of those numbers")
     options = parser.parse_args()
 
     binary: Path = options.binary.resolve()
     paths = [file for path in options.paths for file in (sorted(path.rglob("[!_]*.fb")) if path.is_dir() else [path])]
     failed = 0
+    counts = [[options.ranks[i % len(options.ranks)]] if options.in_turn else options.ranks for i in range(len(paths))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for fault in pool.map(lambda path: fault_of(binary, path, options.schedules or SCHEDULES), paths):
+        for fault in pool.map(partial(fault_of, binary, options.schedules or SCHEDULES), paths, counts):
             if fault:
                 print(fault, flush=True)
                 failed += 1

@@ -123,7 +123,8 @@ class Building(CommandTest):
     def test_mistakes(self):
         for line, text in [("free.fb", "needs -o"), ("free.fb x=1 -o job", "no inputs"),
                            ("free.fb -o job --name a", "needs --shared"), ("free.fb -o free.fb", "would overwrite"),
-                           ("free.fb -o job --backend ref", "cpu, cuda, vulkan or auto"), ("free.fb -o no/job", "cannot write"),
+                           ("free.fb -o job --backend ref", "cpu, cuda, vulkan or auto"),
+                           ("free.fb -o no/job", "cannot write"),
                            ("free.fb -o job --target sparc", "aarch64-linux-gnu, not `sparc`"),
                            ("free.fb -o job --target aarch64-linux-gnu --cpu haswell", "of x86_64-linux-gnu"),
                            ("free.fb -o job --cpu nonesuch", "no processor `nonesuch`"),

@@ -124,7 +124,8 @@ class Arithmetic(CommandTest):
         for text, careful in [(scaled[0], 0), (scaled[1], 2), ("a / 7 * a", 0), ("a / 3e37 * 0.001", 1)]:
             self.write("p.fb", program(text))
             kernel = self.succeeds("emit glsl p.fb").split("void fb_task")[1]
-            self.assertEqual(len(re.findall(r"f32_(add|sub|mul)\(", kernel)), careful * kernel.count(".element ="), text)
+            found = re.findall(r"f32_(add|sub|mul)\(", kernel)
+            self.assertEqual(len(found), careful * kernel.count(".element ="), text)
 
     def test_long_divisions(self):
         draw = np.random.RandomState(1)

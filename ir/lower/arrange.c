@@ -4,9 +4,11 @@
 // then puts each group's rows together. With few, each task has two *tiles* for each key, and stores only the total of
 // every aligned block that it fills. The first tile takes the block in which the task starts, and the second is left
 // with the block in which it ends; those are put together with the neighbouring tasks' afterwards.
+//
+// Ranks count in the same way, and give the forest each key's rows and blocks in place of adding them up.
 #include "ir/lower/group.h"
 #include "ir/lower/ledger.h"
-#include "ir/lower/shorthand.h"
+#include "ir/lower/ranks/ranks.h"
 
 enum { BLOCK_BITS = 6, BLOCK = 1 << BLOCK_BITS, TILES = 2 * BLOCK, TABLE_GAP = 8, FEW_ROWS = 8 };
 
@@ -18,6 +20,7 @@ typedef struct {
     Inst *nexts;   // if tiled: where the next full block's total goes
     Inst *starts;  // where each group's rows, or blocks' totals, start; and where the last one ends
     Inst *rows;    // the tiles, if any, and then the groups
+    Inst *before;  // if the forest sums: how many rows of each group the earlier ranks have
 } Arrangement;
 
 static Inst *entry(Lowering *l, const Arrangement *plan, Inst *task, Inst *key) {
@@ -49,14 +52,23 @@ static void count_rows(Lowering *l, const Grouping *grouping, const Arrangement 
     FOR_VECTORS (i, grouping->groups, FB_I64)
         STORE(counts, i.index, constant(number_type(FB_I64, i.step), (Scalar){0}));
     Traversal traversal = plan_sequence(l, grouping->node, count_keys, counts);
-    traverse_for_last(l, &traversal, task.begin, task.end);
+    traverse_for_last(l, &traversal, ADD(grouping->first, task.begin), ADD(grouping->first, task.end));
     end_task(l, task);
+    if (!plan->before) return;
+    fill(l, plan->before, grouping->groups, (Scalar){0});
+    FOR (part, 0, grouping->tasks)
+        FOR (key, 0, grouping->groups)
+            STORE(plan->before, key.index,
+                  ADD(LOAD(plan->before, key.index), LOAD(plan->cursors, entry(l, plan, part.index, key.index))));
+    count_before(l, plan->before, grouping->groups);
 }
 
 static void place_groups(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *first) {
     Inst *next = VARIABLE(first, "start");
     FOR (key, 0, grouping->groups) {
-        Inst *start = GET(next), *size = VARIABLE(0, "size");
+        Inst *skipped =
+            plan->before ? SELECT(plan->is_tiled, AND(LOAD(plan->before, key.index), BLOCK - 1), 0) : integer(0);
+        Inst *start = GET(next), *size = VARIABLE(skipped, "size");
         STORE(plan->starts, key.index, start);
         FOR (task, 0, grouping->tasks) {
             Inst *at = entry(l, plan, task.index, key.index), *position = GET(size);
@@ -115,6 +127,35 @@ static void join_tiles(Lowering *l, const Grouping *grouping, const Arrangement 
     WHEN (NE(rest, 0)) store_total(l, grouping, plan, block, rest, ADD(start, SHR(size, BLOCK_BITS)));
 }
 
+static void plant_tiles(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *key, Inst *start) {
+    FOR (task, 0, grouping->tasks) {
+        Inst *at = entry(l, plan, task.index, key), *tile = first_tile(l, grouping, task.index, key);
+        Inst *first = LOAD(plan->firsts, at), *end = LOAD(plan->firsts, ADD(at, plan->stride));
+        Inst *within = AND(first, BLOCK - 1), *count = LEAST(SUB(end, first), SUB(BLOCK, within));
+        SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(tile, within)), count, integer(1));
+        WHEN (EQ(ADD(within, count), BLOCK)) {
+            Inst *next = ADD(SHR(first, BLOCK_BITS), 1);
+            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(start, next)), SUB(SHR(end, BLOCK_BITS), next),
+                  integer(BLOCK));
+            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(tile, BLOCK)), AND(end, BLOCK - 1), integer(1));
+        }
+    }
+}
+
+static void sum_in_forest(Lowering *l, const Grouping *grouping, const Arrangement *plan) {
+    begin_forest(l, grouping->node->type, REDUCE_SUM, grouping->width, true);
+    FOR (key, 0, grouping->groups) {
+        Inst *start = LOAD(plan->starts, key.index), *count = SUB(LOAD(plan->starts, ADD(key.index, 1)), start);
+        SERVE(SERVICE_FOREST_KEY, LOAD(plan->before, key.index));
+        WHEN (plan->is_tiled) plant_tiles(l, grouping, plan, key.index, start);
+        OTHERWISE () SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, start), count, integer(1));
+    }
+    Inst *size = MUL(grouping->groups, grouping->width);
+    fill(l, grouping->result, size, (Scalar){0});
+    SERVE(SERVICE_FOREST_TOTAL, grouping->result, CONVERT(FB_I64, l->deal->is_split));
+    FOR (i, 0, size) STORE(grouping->result, i.index, finished(l, REDUCE_SUM, LOAD(grouping->result, i.index)));
+}
+
 // Small groups differ in size at random, so they are summed without a branch.
 static Inst *sum_of_few(Lowering *l, Inst *rows, Inst *count) {
     Inst *is_there = LT(write_iota(l->writer, FEW_ROWS), count);
@@ -146,6 +187,25 @@ static void sum_group(Lowering *l, const Grouping *grouping, Inst *rows, Inst *c
     }
 }
 
+static bool may_tile(const Lowering *l, const Node *node) {
+    return can_launch(l, node) && node->compound->reduction == REDUCE_SUM;
+}
+
+static void sum_groups(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *rows) {
+    const Node *node = grouping->node;
+    Inst *each = QUOT(rows, grouping->groups);
+    Task task = begin_groups(l, grouping,
+                             ADD(each, node->compound->reduction == REDUCE_SUM ? BLOCK / 2 : 4 * ledger_length(false)));
+    FOR (key, task.begin, task.end) {
+        Inst *start = LOAD(plan->starts, key.index), *count = SUB(LOAD(plan->starts, ADD(key.index, 1)), start);
+        if (may_tile(l, node))
+            WHEN (plan->is_tiled) join_tiles(l, grouping, plan, key.index, start);
+        sum_group(l, grouping, row_at(l, grouping, plan, start), count,
+                  AT(grouping->result, MUL(key.index, grouping->width)));
+    }
+    end_task(l, task);
+}
+
 // A kernel never tiles, so it needs room for all the rows.
 static Storage new_rows(Lowering *l, const Grouping *grouping, Inst *count) {
     const Node *node = grouping->node;
@@ -159,9 +219,11 @@ static Storage new_rows(Lowering *l, const Grouping *grouping, Inst *count) {
 
 void lower_arranged(Lowering *l, Grouping *grouping) {
     const Node *node = grouping->node;
-    bool may_tile = can_launch(l, node) && node->compound->reduction == REDUCE_SUM;
     Arrangement plan = {.is_tiled = CONVERT(FB_BOOL, integer(0)), .stride = ADD(grouping->groups, TABLE_GAP)};
-    if (may_tile) plan.is_tiled = LT(grouping->groups, QUOT(grouping->length, 2 * TILES));
+    if (may_tile(l, node)) plan.is_tiled = LT(grouping->groups, QUOT(grouping->length, 2 * TILES));
+
+    Storage before = deal_of(l) && may_tile(l, node) ? new_temporary(l, FB_I64, grouping->groups, node) : (Storage){0};
+    plan.before = before.pointer;
 
     // One temporary holds all the tables.
     Inst *table = MUL(ADD(grouping->tasks, 1), plan.stride);
@@ -176,7 +238,7 @@ void lower_arranged(Lowering *l, Grouping *grouping) {
     plan.nexts = AT(plan.firsts, table);
 
     Inst *tiles = SELECT(plan.is_tiled, first_tile(l, grouping, grouping->tasks, integer(0)), 0);
-    Inst *blocks = ADD(SHR(grouping->rows, BLOCK_BITS), grouping->groups);
+    Inst *blocks = ADD(SHR(grouping->rows, BLOCK_BITS), MUL(grouping->groups, plan.before ? 2 : 1));
     Storage rows = new_rows(l, grouping, SELECT(plan.is_tiled, ADD(tiles, blocks), grouping->rows));
     plan.rows = rows.pointer;
 
@@ -186,17 +248,11 @@ void lower_arranged(Lowering *l, Grouping *grouping) {
     receive_rows(l, grouping, arrange_row, &plan);
     end_task(l, grouping->task);
 
-    Inst *each = QUOT(SELECT(plan.is_tiled, blocks, grouping->rows), grouping->groups);
-    Task task = begin_groups(l, grouping,
-                             ADD(each, node->compound->reduction == REDUCE_SUM ? BLOCK / 2 : 4 * ledger_length(false)));
-    FOR (key, task.begin, task.end) {
-        Inst *start = LOAD(plan.starts, key.index), *count = SUB(LOAD(plan.starts, ADD(key.index, 1)), start);
-        if (may_tile)
-            WHEN (plan.is_tiled) join_tiles(l, grouping, &plan, key.index, start);
-        sum_group(l, grouping, row_at(l, grouping, &plan, start), count,
-                  AT(grouping->result, MUL(key.index, grouping->width)));
-    }
-    end_task(l, task);
+    if (plan.before)
+        sum_in_forest(l, grouping, &plan);
+    else
+        sum_groups(l, grouping, &plan, SELECT(plan.is_tiled, blocks, grouping->rows));
+    release_temporary(l, before);
     release_temporary(l, tables);
     release_temporary(l, rows);
 }

@@ -81,7 +81,8 @@ void lower_generate(Lowering *l, const Node *node) {
     Storage *arrays = NEW_ARRAY(Storage, results.count);
     for (int i = 0; i < results.count; i++) {
         Lowered *result = lowered(l, results.items[i]);
-        arrays[i] = new_storage(l, results.items[i]);
+        arrays[i] =
+            deal_of(l) && l->deal->is_of_terms ? new_storage(l, results.items[i]) : new_piece(l, results.items[i]);
         arrays[i].is_canonical = result->is_output && last_region(node)->results.items[i]->rank == 0;
         result->storage = arrays[i];
     }
@@ -89,7 +90,8 @@ void lower_generate(Lowering *l, const Node *node) {
     Traversal traversal = plan_traversal(l, node, false, put_results, arrays);
     const Node *first = results.count ? results.items[0] : NULL;
     if (first && !has_device(l) && can_launch(l, node) && !is_tiny(l, node) && !has_loops(last_region(node)))
-        traversal.streams = outgrows_caches(l, first->type, product_of(l, first->shape, first->rank));
+        traversal.streams =
+            outgrows_caches(l, first->type, own_portion(l, product_of(l, first->shape, first->rank)).count);
     run_traversal(l, &traversal, true);
 }
 

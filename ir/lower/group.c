@@ -1,10 +1,10 @@
 // Groups whose order allows each task a table of its own, with a total for each key. The serial order has one task.
-// `fsum_by` has a ledger for each total, if there are few enough.
+// `fsum_by` has a ledger for each total, if there are few enough. Ranks combine their tables, or in the serial order
+// pass one along.
 #include "ir/lower/group.h"
 
 #include "ir/lower/ledger.h"
-#include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
+#include "ir/lower/ranks/ranks.h"
 
 enum { ROW_COST = 4, TABLE_GAP = 64 }; // tables are at least a cache line apart
 
@@ -25,7 +25,7 @@ void receive_rows(Lowering *l, Grouping *grouping, Receiver *receive, void *stat
     grouping->receive = receive;
     grouping->state = state;
     Traversal traversal = plan_sequence(l, grouping->node, receive_results, grouping);
-    traverse(l, &traversal, grouping->task.begin, grouping->task.end);
+    traverse(l, &traversal, ADD(grouping->first, grouping->task.begin), ADD(grouping->first, grouping->task.end));
 }
 
 Inst *part_of_value(Lowering *l, Inst *value, Inst *first, int count) {
@@ -61,6 +61,16 @@ static void fill_table(Lowering *l, Grouping *grouping, Inst *table) {
     receive_rows(l, grouping, add_to_table, table);
 }
 
+static void pass_table_along(Lowering *l, Grouping *grouping) {
+    Inst *size = MUL(grouping->groups, grouping->width);
+    fill(l, grouping->result, size, empty_total(grouping->node, 1)->constant);
+    take_over(l, grouping->result, size);
+    grouping->task = begin_task(l, grouping->node, grouping->rows, grouping->length);
+    receive_rows(l, grouping, add_to_table, grouping->result);
+    end_task(l, grouping->task);
+    hand_on(l, grouping->result, size);
+}
+
 static void lower_tables(Lowering *l, Grouping *grouping) {
     const Node *node = grouping->node;
     if (!can_launch(l, node)) {
@@ -85,6 +95,7 @@ static void lower_tables(Lowering *l, Grouping *grouping) {
     }
     end_task(l, task);
     release_temporary(l, tables);
+    combine_ranks(l, node->compound->reduction, grouping->result, MUL(grouping->groups, grouping->width));
 }
 
 static Ledger ledger_at(Lowering *l, Inst *ledgers, Inst *slot) {
@@ -100,17 +111,27 @@ static void add_to_ledgers(Lowering *l, const Grouping *grouping, Inst *key, Ins
 static void lower_ledgers(Lowering *l, Grouping *grouping) {
     const Node *node = grouping->node;
     Inst *slots = MUL(grouping->groups, grouping->width), *size = integer(ledger_length(false));
-    Storage ledgers = new_temporary(l, FB_I64, checked_product(l, (Inst *[]){slots, grouping->tasks, size}, 3), node);
+    Storage ledgers =
+        new_temporary(l, FB_I64, checked_product(l, (Inst *[]){slots, MOST(grouping->tasks, 1), size}, 3), node);
     grouping->task = begin_task(l, node, grouping->rows, grouping->length);
     Inst *own = ledger_at(l, ledgers.pointer, MUL(grouping->task.number, slots)).limbs;
     FOR (i, 0, slots) ledger_clear(l, ledger_at(l, own, i.index));
     receive_rows(l, grouping, add_to_ledgers, own);
     end_task(l, grouping->task);
 
-    Task task = begin_groups(l, grouping, MUL(grouping->tasks, size));
+    Inst *parts = grouping->tasks;
+    if (deal_of(l)) {
+        WHEN (EQ(parts, 0)) fill(l, ledgers.pointer, MUL(slots, size), (Scalar){0});
+        begin_forest(l, FB_I64, REDUCE_SUM, MUL(slots, size), false);
+        SERVE(SERVICE_FOREST_KEY, integer(0));
+        SERVE(SERVICE_FOREST_ADD, ledgers.pointer, parts, integer(1));
+        SERVE(SERVICE_FOREST_TOTAL, ledgers.pointer, CONVERT(FB_I64, l->deal->is_split));
+        parts = integer(1);
+    }
+    Task task = begin_groups(l, grouping, MUL(parts, size));
     FOR (i, MUL(task.begin, grouping->width), MUL(task.end, grouping->width)) {
         Ledger total = ledger_at(l, ledgers.pointer, i.index);
-        FOR (part, 1, grouping->tasks) ledger_merge(l, total, ledger_at(l, total.limbs, MUL(part.index, slots)).limbs);
+        FOR (part, 1, parts) ledger_merge(l, total, ledger_at(l, total.limbs, MUL(part.index, slots)).limbs);
         STORE(grouping->result, i.index, ledger_round(l, total, node->type, NULL));
     }
     end_task(l, task);
@@ -119,7 +140,9 @@ static void lower_ledgers(Lowering *l, Grouping *grouping) {
 
 void lower_group(Lowering *l, const Node *node) {
     lowered(l, node)->storage = new_storage(l, node);
-    Grouping grouping = {.node = node, .rows = inst_of(l, node->operands[0]), .groups = inst_of(l, node->operands[1])};
+    const Deal *deal = deal_of(l);
+    Portion own = own_portion(l, inst_of(l, node->operands[0]));
+    Grouping grouping = {.node = node, .first = own.first, .rows = own.count, .groups = inst_of(l, node->operands[1])};
     grouping.width = product_of(l, node->shape + 1, node->rank - 1);
     grouping.result = lowered(l, node)->storage.pointer;
     grouping.length = MOST(grouping.rows, 1);
@@ -127,14 +150,22 @@ void lower_group(Lowering *l, const Node *node) {
         Inst *cost = ADD(cost_of(l, last_region(node)), ROW_COST);
         grouping.length = MOST(step_task_length(l, node, grouping.rows, cost, FB_CUT_SHARES), grouping.groups);
     }
+    // Ranks that each find all of a free sum must get the same bits, whatever their workers.
+    if (deal && node->compound->order == ORDER_FREE)
+        grouping.length = SELECT(deal->is_split, grouping.length, MOST(grouping.rows, 1));
+    if (deal && rounds_once(node->compound->reduction))
+        grouping.length = MOST(grouping.length, SELECT(deal->is_split, MUL(grouping.groups, ledger_length(false)), 0));
     grouping.tasks = step_task_count(l, node, grouping.rows, grouping.length);
 
-    if (!counts_keys(node)) {
+    if (deal && node->compound->order == ORDER_SERIAL) {
+        pass_table_along(l, &grouping);
+    } else if (!counts_keys(node)) {
         lower_tables(l, &grouping);
     } else if (node->compound->reduction == REDUCE_SUM || !can_launch(l, node)) {
         lower_arranged(l, &grouping);
     } else {
-        WHEN (LT(grouping.groups, QUOT(grouping.length, ledger_length(false)))) lower_ledgers(l, &grouping);
+        Inst *are_few = LT(grouping.groups, QUOT(grouping.length, ledger_length(false)));
+        WHEN (deal ? OR(deal->is_split, are_few) : are_few) lower_ledgers(l, &grouping);
         OTHERWISE () lower_arranged(l, &grouping);
     }
 }

@@ -12,6 +12,7 @@ typedef void Receiver(Lowering *l, const Grouping *grouping, Inst *key, Inst *va
 
 struct Grouping {
     const Node *node;
+    Inst *first; // of this rank's rows
     Inst *rows, *groups, *width;
     Inst *length, *tasks; // no task has fewer rows than there are groups, so their tables are no larger than the data
     Inst *result;

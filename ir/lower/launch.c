@@ -78,7 +78,14 @@ void end_task(Lowering *l, Task task) {
 void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
     const Node *nest = traversal->nest;
     if (l->team.is_together && divide_if_long(l, traversal)) return;
-    if (!l->is_host || !fits_kernel(nest)) {
+    if (deal_of(l) && !fits_kernel(nest)) {
+        Portion own = own_portion(l, range_length(l, traversal));
+        l->is_alone = true;
+        write_if(l->host, write_binary(l->host, OP_LT, integer(0), own.count));
+        traverse(l, traversal, own.first, write_binary(l->host, OP_ADD, own.first, own.count));
+        write_end(l->host);
+        l->is_alone = false;
+    } else if (!l->is_host || !fits_kernel(nest)) {
         traverse(l, traversal, NULL, NULL);
     } else if (is_tiny(l, nest)) {
         l->is_host = false;
@@ -89,10 +96,12 @@ void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
     } else {
         Inst *count = range_length(l, traversal);
         fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);
-        Inst *length = is_parallel ? task_length(l, traversal, count, FB_CUT_ANYWHERE)
-                                   : write_binary(l->host, OP_MAX, count, integer(1));
-        begin_kernel(l, nest, count, length);
-        traverse(l, traversal, kernel_parameter(l, KERNEL_BEGIN), kernel_parameter(l, KERNEL_END));
+        Portion own = own_portion(l, count);
+        Inst *length = is_parallel ? task_length(l, traversal, own.count, FB_CUT_ANYWHERE)
+                                   : write_binary(l->host, OP_MAX, own.count, integer(1));
+        begin_kernel(l, nest, own.count, length);
+        traverse(l, traversal, write_binary(l->writer, OP_ADD, own.first, kernel_parameter(l, KERNEL_BEGIN)),
+                 write_binary(l->writer, OP_ADD, own.first, kernel_parameter(l, KERNEL_END)));
         end_kernel(l);
     }
 }

@@ -2,6 +2,9 @@
 #include "ir/lower/lower.h"
 
 #include "ir/lower/lowering.h"
+#include "runtime/digest.h"
+
+#include <string.h>
 
 static void deliver(Lowering *l, int position, const Node *value) {
     Writer *host = l->host;
@@ -20,12 +23,21 @@ static void deliver(Lowering *l, int position, const Node *value) {
     use_up(l, value);
 }
 
+// What ranks send each other follows from these.
+static const char *identity_of(const Graph *graph) {
+    const char *text = format("%s\n%s", FLOATYBOAT_VERSION, graph_text(graph));
+    FbDigest digest;
+    REQUIRE(fb_digest(&(FbBytes){text, strlen(text)}, 1, &digest));
+    return format("%s", digest.hex);
+}
+
 Unit *lower(const Graph *graph, Target target) {
     Lowering *l = NEW(Lowering);
     l->target = target;
     l->unit = NEW(Unit);
     l->nodes = NEW_ARRAY(Lowered, graph->node_count + 1);
-    l->host = l->writer = writer_new(l->unit, ROUTINE_HOST, "floatyboat_main", "sizes buffers and launches kernels");
+    l->host = l->writer = writer_new(l->unit, ROUTINE_HOST, target.has_ranks ? "floatyboat_rank" : "floatyboat_main",
+                                     "sizes buffers and launches kernels");
     l->is_host = true;
 
     Nodes outputs = graph->top->results;
@@ -38,5 +50,6 @@ Unit *lower(const Graph *graph, Target target) {
     if (has_device(l)) announce_accesses(l);
     writer_finish(l->host);
     l->unit->program = describe_program(graph, &l->sites);
+    if (target.has_ranks) l->unit->program.identity = identity_of(graph);
     return l->unit;
 }

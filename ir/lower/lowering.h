@@ -85,6 +85,17 @@ typedef struct {
     bool is_for_each_member;
 } Scratch;
 
+// How ranks divide the operation being lowered: by the indices of one axis, from `begin` to `end` on this rank. Unless
+// it turns out to be split, every rank takes them all.
+typedef struct {
+    Inst *is_split;
+    Inst *count;         // of indices
+    Inst *rows, *offset; // index i goes with row i + offset of so many, to the rank whose share that is in
+    int unit;            // the ends are rounded up to multiples of this
+    bool is_of_terms;    // of a sweep or a product: the axis is the one that it reduces
+    Inst *begin, *end;
+} Deal;
+
 typedef struct {
     Target target;
     Unit *unit;
@@ -103,11 +114,15 @@ typedef struct {
         VECTOR(Scratch) parts;
     } launch; // of the kernel being written
     Team team;
+    const Deal *deal; // or NULL
+    bool is_alone;    // host code for ranks is in a stretch that needs no others, and has all that it reads
     Map helpers, middles;
 } Lowering;
 
 static inline Lowered *lowered(const Lowering *l, const Node *node) { return &l->nodes[node->id]; }
 static inline bool has_device(const Lowering *l) { return l->target.warp > 0; }
+static inline bool is_with_ranks(const Lowering *l) { return l->target.has_ranks && l->is_host && !l->is_alone; }
+static inline const Deal *deal_of(const Lowering *l) { return is_with_ranks(l) ? l->deal : NULL; }
 static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->count : 1; }
 static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
 static inline Inst *real(FbType type, double value) { return constant(number_type(type, 1), (Scalar){.f = value}); }
@@ -142,6 +157,7 @@ void lower_literal(Lowering *l, const Node *node);
 // storage.c
 
 Inst *checked_product(Lowering *l, Inst *const *lengths, int count); // negative if it overflows
+Inst *checked_size(Lowering *l, const Node *array);                  // likewise
 Storage storage_of_buffer(Lowering *l, Inst *buffer, FbType type);
 Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed);
 Storage new_storage(Lowering *l, const Node *array);
@@ -190,6 +206,7 @@ void lower_call(Lowering *l, const Node *node);
 // keep, calling use_up on each, and then ends the region.
 void lower_region(Lowering *l, const Region *region, Nodes adopted);
 void lower_node(Lowering *l, const Node *node);
+void lower_as_usual(Lowering *l, const Node *node); // once a GPU and ranks have had their say
 void note_loop(Lowering *l, const Node *loop);
 void use_up(Lowering *l, const Node *value);
 void end_region(Lowering *l, const Region *region, Nodes adopted);
@@ -221,6 +238,7 @@ bool is_unrolled(Lowering *l, const Region *loop);
 int batch_of(Lowering *l, const Region *level); // how many of its steps are worth writing out together
 bool is_plain_loop(const Node *node);           // all of whose code comes from its regions
 bool fits_kernel(const Node *nest);
+bool is_few_long_reductions(const Node *nest);
 bool is_tiny(Lowering *l, const Node *nest);
 int collapsible_from(const Node *nest); // the first of the trailing levels that can be one loop
 Inst *cost_of(Lowering *l, const Region *level);
@@ -342,6 +360,21 @@ void copy_together(Lowering *l, Inst *to, Inst *from, Inst *count);
 void fail_in_team(Lowering *l, Inst *const *arguments);
 void announce_accesses(Lowering *l); // once the host code is complete
 
+// ranks/: for several processes. Lowering for them depends on the graph alone, so ranks may have other processors.
+
+bool lower_on_ranks(Lowering *l, const Node *node);    // false if the usual lowering will do
+void gather_results(Lowering *l, const Region *level); // of a nest that all ranks walk together
+
+typedef struct {
+    Inst *first, *count;
+} Portion;
+
+// This rank's part of `count` positions, of which each index of the deal has as many. With no deal it is all.
+Portion own_portion(Lowering *l, Inst *count);
+
+Storage new_piece(Lowering *l, const Node *array); // split if the deal is; with none, as new_storage
+Storage unshare_piece(Lowering *l, Storage storage, const Node *array);
+
 // filter.c: a sink for a nest of (value, keep), whose state is a Kept.
 
 typedef struct {
@@ -350,6 +383,7 @@ typedef struct {
 } Kept;
 
 Sink keep_values;
+Inst *count_kept(Lowering *l, const Node *nest, Portion portion); // in host code
 
 // tree.c
 

@@ -1,9 +1,10 @@
 // Matrix products, dealt out in blocks of the result. A small result with a long inner axis is also cut along that,
 // into subtrees of runs. The free order is given the tree's code, which is as fast as any.
+//
+// A rank takes its own rows of the result, or its own subtrees of runs, whose totals go to the forest.
 #include "ir/lower/matmul.h"
 
-#include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
+#include "ir/lower/ranks/ranks.h"
 
 enum {
     TILE_ROWS = 6, // with two vectors a row, that leaves four of sixteen registers for the operands
@@ -93,52 +94,85 @@ static Routine *routine_for(Lowering *l, const Node *node, Tiling tiling) {
     return (node->operands[1]->rank == 2 ? matrix_vector_routine : dot_routine)(l, node->type);
 }
 
+// How the inner axis is cut.
+typedef struct {
+    Inst *count, *span;
+    Cuts cuts; // of a rank's runs, in place of equal spans; or zeros
+} Parts;
+
+static Parts cut_inner_axis(Lowering *l, const Node *node, Inst *inner, Inst *tiles, int step_cost) {
+    Inst *runs = DIVIDE_UP(inner, PRODUCT_RUN), *first = NULL, *is_small = LE(tiles, MAX_SPLIT_TILES);
+    if (deal_of(l)) {
+        first = DIVIDE_UP(l->deal->begin, PRODUCT_RUN);
+        runs = SUB(DIVIDE_UP(l->deal->end, PRODUCT_RUN), first);
+    }
+    Inst *each =
+        step_task_length(l, node, runs, MUL(LEAST(tiles, MAX_SPLIT_TILES), PRODUCT_RUN * step_cost), FB_CUT_SUBTREES);
+    if (first) {
+        Cuts cuts = cut_portion(l, (Portion){first, runs}, SELECT(is_small, each, MOST(runs, 1)));
+        return (Parts){.count = cuts.count, .cuts = cuts};
+    }
+    Inst *count = SELECT(is_small, MOST(DIVIDE_UP(runs, each), 1), 1);
+    return (Parts){.count = count, .span = SELECT(EQ(count, 1), inner, MUL(each, PRODUCT_RUN))};
+}
+
+static Storage total_of_ranks(Lowering *l, const Node *node, const Cuts *cuts, Storage partials, Inst *size) {
+    Storage total = new_buffer(l, node->type, size, node);
+    fill(l, total.pointer, size, (Scalar){0});
+    combine_cuts(l, cuts, REDUCE_SUM, true, partials.pointer, size, total.pointer);
+    release_temporary(l, partials);
+    release_temporary(l, cuts->table);
+    return total;
+}
+
 void lower_matmul(Lowering *l, const Node *node) {
     const Node *a = node->operands[1], *b = node->operands[2];
     Tiling tiling = tiling_of(l, node);
     lowered(l, node)->note->lanes = natural_lanes(l, node->type);
     Inst *inner = inst_of(l, node->operands[0]), *rows = product_of(l, a->shape + tiling.is_transposed, a->rank - 1);
     Inst *columns = product_of(l, b->shape + 1, b->rank - 1), *size = checked_product(l, (Inst *[]){rows, columns}, 2);
-    Size block = largest_block(l, tiling, rows, columns);
+    bool deals_rows = deal_of(l) && !l->deal->is_of_terms;
+    Portion own = deals_rows ? own_portion(l, l->deal->count) : (Portion){integer(0), rows};
+    Size block = largest_block(l, tiling, own.count, columns);
 
-    Inst *span = inner, *parts = integer(1), *is_parallel = NULL;
+    Parts parts = {.count = integer(1), .span = inner};
+    Inst *is_parallel = NULL;
     Storage result;
     if (l->is_host) {
-        Inst *tiles = MUL(DIVIDE_UP(rows, tiling.rows), DIVIDE_UP(columns, tiling.columns));
+        Inst *tiles = MUL(DIVIDE_UP(own.count, tiling.rows), DIVIDE_UP(columns, tiling.columns));
         int step_cost = 1 + tiling.rows * tiling.columns / natural_lanes(l, node->type) / 2;
         Inst *quota = step_task_length(l, node, tiles, MUL(inner, step_cost), FB_CUT_ANYWHERE);
-        if (tiling.is_tree) {
-            Inst *runs = DIVIDE_UP(inner, PRODUCT_RUN);
-            Inst *each = step_task_length(l, node, runs, MUL(LEAST(tiles, MAX_SPLIT_TILES), PRODUCT_RUN * step_cost),
-                                          FB_CUT_SUBTREES);
-            parts = SELECT(LE(tiles, MAX_SPLIT_TILES), MOST(DIVIDE_UP(runs, each), 1), 1);
-            span = SELECT(EQ(parts, 1), inner, MUL(each, PRODUCT_RUN));
-        }
-        block = block_for_tasks(l, tiling, block, MUL(quota, parts));
-        is_parallel = OR(LT(quota, tiles), NE(parts, 1));
-        result = new_buffer(l, node->type, MUL(size, parts), node);
+        if (deal_of(l) ? !deals_rows : tiling.is_tree) parts = cut_inner_axis(l, node, inner, tiles, step_cost);
+        Inst *sharing = parts.span ? parts.count : SELECT(EQ(parts.cuts.task_length, 1), MOST(parts.count, 1), 1);
+        block = block_for_tasks(l, tiling, block, MUL(quota, sharing));
+        is_parallel = OR(LT(quota, tiles), NE(sharing, 1));
+        result = deals_rows ? new_piece(l, node) : new_buffer(l, node->type, MUL(size, parts.count), node);
     } else {
         result = node->rank ? new_storage(l, node) : new_temporary(l, node->type, integer(1), node);
     }
 
     Inst *height = MUL(block.rows, tiling.rows), *breadth = MUL(block.columns, tiling.columns);
-    Inst *down = DIVIDE_UP(rows, height), *across = DIVIDE_UP(columns, breadth), *count = MUL(MUL(down, across), parts);
-    Inst *scratch_count = scratch_size(l, node, tiling);
+    Inst *down = DIVIDE_UP(own.count, height), *across = DIVIDE_UP(columns, breadth);
+    Inst *count = MUL(MUL(down, across), parts.count), *scratch_count = scratch_size(l, node, tiling);
     Task task = begin_task(l, node, count, is_parallel ? SELECT(is_parallel, 1, MOST(count, 1)) : NULL);
     Storage scratch = new_temporary(l, node->type, scratch_count, node);
     FOR (i, task.begin, task.end) {
-        Inst *row = MUL(REM(i.index, down), height), *rest = QUOT(i.index, down),
-             *column = MUL(REM(rest, across), breadth);
-        Inst *part = QUOT(rest, across), *first = MUL(part, span);
+        Inst *done = MUL(REM(i.index, down), height), *row = ADD(own.first, done), *rest = QUOT(i.index, down);
+        Inst *column = MUL(REM(rest, across), breadth), *part = QUOT(rest, across);
+        Inst *span = parts.span ? parts.span : MUL(size_of_cut(l, &parts.cuts, part), PRODUCT_RUN);
+        Inst *first = parts.span ? MUL(part, span) : MUL(cut_at(l, &parts.cuts, part), PRODUCT_RUN);
         Inst *corner = tiling.is_transposed ? ADD(MUL(first, rows), row) : ADD(MUL(row, inner), first);
         CALL(routine_for(l, node, tiling), AT(lowered(l, a)->storage.pointer, corner),
              AT(lowered(l, b)->storage.pointer, ADD(MUL(first, columns), column)),
              AT(result.pointer, ADD(MUL(part, size), ADD(MUL(row, columns), column))),
-             tiling.is_transposed ? rows : inner, columns, LEAST(SUB(rows, row), height),
+             tiling.is_transposed ? rows : inner, columns, LEAST(SUB(own.count, done), height),
              LEAST(SUB(columns, column), breadth), LEAST(SUB(inner, first), span), scratch.pointer);
     }
     end_task(l, task);
-    if (!is_known(parts)) tree_of_rows(l, REDUCE_SUM, result.pointer, parts, size);
+    if (!parts.span)
+        result = total_of_ranks(l, node, &parts.cuts, result, size);
+    else if (!is_known(parts.count))
+        tree_of_rows(l, REDUCE_SUM, result.pointer, parts.count, size);
 
     lowered(l, node)->storage = result;
     if (node->rank > 0) return;

@@ -110,7 +110,7 @@ static Arrays arrays_inside(const Node *nest) {
 }
 
 // So few elements could not keep the workers busy, where each of their long reductions can.
-static bool is_few_long_reductions(const Node *nest) {
+bool is_few_long_reductions(const Node *nest) {
     if (nest->op != OP_GENERATE || nest->compound->is_sweep || is_inside_nest(nest->region)) return false;
     int64_t elements = 1;
     bool is_long = false;

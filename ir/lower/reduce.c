@@ -9,19 +9,13 @@
 #include "ir/lower/shorthand.h"
 #include "runtime/abi.h"
 
-enum {
-    MIN_STAGED_COST = 24,   // below it, a serial sum waits for its own additions more than for the producer
-    STAGE_LENGTH = 1 << 17, // elements
-};
-
 Fold *begin_folds(Lowering *l, const Node *node) {
     Fold *folds = NEW_ARRAY(Fold, part_count(node));
     for (int part = 0; part < part_count(node); part++) folds[part] = fold_begin(l, node, 1, integer(0));
     return folds;
 }
 
-// The parts are stored one after another.
-static void add_stored(Lowering *l, const Node *node, const Fold *folds, Inst *totals, Inst *positions, Inst *count) {
+void add_stored(Lowering *l, const Node *node, const Fold *folds, Inst *totals, Inst *positions, Inst *count) {
     FOR (i, 0, count)
         for (int part = 0; part < part_count(node); part++)
             fold_add(
@@ -71,19 +65,22 @@ static void stage_element(Lowering *l, const Traversal *traversal, Lane position
                       inst_of(l, last_region(traversal->nest)->results.items[part]));
 }
 
+void stage_terms(Lowering *l, const Node *node, Storage elements, Inst *start, Inst *size) {
+    Traversal traversal = plan_traversal(l, node, true, stage_element, &(Stage){elements, start, size});
+    Task task = begin_task(l, node, size, task_length(l, &traversal, size, FB_CUT_ANYWHERE));
+    traverse(l, &traversal, ADD(start, task.begin), ADD(start, task.end));
+    end_task(l, task);
+}
+
 static Folded *reduce_in_stages(Lowering *l, const Node *node, Inst *count) {
-    Stage stage = {.elements = new_buffer(l, node->type, MUL(LEAST(count, STAGE_LENGTH), part_count(node)), node)};
-    Traversal traversal = plan_traversal(l, node, true, stage_element, &stage);
+    Storage elements = new_buffer(l, node->type, MUL(LEAST(count, STAGE_LENGTH), part_count(node)), node);
     Fold *folds = begin_folds(l, node);
     FOR_STEP (start, 0, count, STAGE_LENGTH) {
-        stage.start = start.index;
-        stage.size = LEAST(SUB(count, stage.start), STAGE_LENGTH);
-        Task task = begin_task(l, node, stage.size, task_length(l, &traversal, stage.size, FB_CUT_ANYWHERE));
-        traverse(l, &traversal, ADD(stage.start, task.begin), ADD(stage.start, task.end));
-        end_task(l, task);
-        add_stored(l, node, folds, stage.elements.pointer, NULL, stage.size);
+        Inst *size = LEAST(SUB(count, start.index), STAGE_LENGTH);
+        stage_terms(l, node, elements, start.index, size);
+        add_stored(l, node, folds, elements.pointer, NULL, size);
     }
-    release_temporary(l, stage.elements);
+    release_temporary(l, elements);
     return end_folds(l, node, folds);
 }
 

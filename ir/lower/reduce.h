@@ -1,8 +1,17 @@
-// What reduce.c, which deals a reduction out, needs of reduce_range.c, which does one task's share.
+// What the parts of a reduction share: reduce.c and ranks/reduce.c deal it out, and reduce_range.c does a task's range.
 #ifndef FB_IR_LOWER_REDUCE_H
 #define FB_IR_LOWER_REDUCE_H
 
 #include "ir/lower/lowering.h"
+
+enum {
+    MIN_STAGED_COST = 24,   // below it, a serial sum waits for its own additions more than for the producer
+    STAGE_LENGTH = 1 << 17, // elements
+};
+
+// Stores `size` terms from `start` on, in parallel, and folds stored terms or totals. The parts lie one after another.
+void stage_terms(Lowering *l, const Node *node, Storage elements, Inst *start, Inst *size);
+void add_stored(Lowering *l, const Node *node, const Fold *folds, Inst *totals, Inst *positions, Inst *count);
 
 Traversal plan_reduction(Lowering *l, const Node *node);
 

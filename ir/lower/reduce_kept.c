@@ -2,8 +2,10 @@
 // values, which no task knows in advance. So the range goes in rounds that fit the caches: each task writes what it
 // keeps to its own segment, and a second kernel collects and reduces the aligned blocks. What is left over starts the
 // next round.
-#include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
+//
+// A rank first counts, to learn where its values stand. It starts as if the part of a block before them were left over,
+// and gives the forest that block's own values, each whole block's total, and the rest.
+#include "ir/lower/ranks/ranks.h"
 
 enum { BLOCK = 1024, ROUND_BYTES_A_WORKER = 1 << 18 };
 
@@ -35,7 +37,15 @@ static void fill_segments(Lowering *l, const Node *node, const Round *round, Ins
         STORE(round->starts, ADD(i.index, 1), ADD(LOAD(round->starts, i.index), LOAD(round->starts, ADD(i.index, 1))));
 }
 
-static void add_blocks(Lowering *l, const Node *node, const Round *round, Inst *blocks, const Tree *tree) {
+// Gives the forest the values from `*skipped` up to `end`, which lie in one block.
+static void plant_values(Lowering *l, Inst *block, Inst *skipped, Inst *end) {
+    SERVE(SERVICE_FOREST_ADD, AT(block, GET(skipped)), SUB(end, GET(skipped)), integer(1));
+    SET(skipped, 0);
+}
+
+// `skipped` is a rank's variable, or NULL. `rest` is room for a block.
+static void add_blocks(Lowering *l, const Node *node, const Round *round, Inst *blocks, const Tree *tree, Inst *skipped,
+                       Inst *rest) {
     Storage totals = new_temporary(l, node->type, blocks, node);
     Task task = begin_task(l, node, blocks, step_task_length(l, node, blocks, integer(BLOCK), FB_CUT_ANYWHERE));
     Inst *block = write_local(l->writer, node->type, BLOCK, "block");
@@ -44,13 +54,46 @@ static void add_blocks(Lowering *l, const Node *node, const Round *round, Inst *
         STORE(totals.pointer, i.index, tree_of_elements(l, tree->reduction, block, integer(BLOCK)));
     }
     end_task(l, task);
-    FOR (i, 0, blocks) tree_add(l, tree, LOAD(totals.pointer, i.index));
+    if (skipped) {
+        WHEN (NE(blocks, 0)) {
+            Inst *first = CONVERT(FB_I64, NE(GET(skipped), 0));
+            WHEN (NE(first, 0)) {
+                collect(l, round, rest, integer(0), integer(BLOCK));
+                plant_values(l, rest, skipped, integer(BLOCK));
+            }
+            SERVE(SERVICE_FOREST_ADD, AT(totals.pointer, first), SUB(blocks, first), integer(BLOCK));
+        }
+    } else {
+        FOR (i, 0, blocks) tree_add(l, tree, LOAD(totals.pointer, i.index));
+    }
     release_temporary(l, totals);
+}
+
+// Gives how much of a block stands before this rank's values.
+static Inst *begin_rank(Lowering *l, const Node *node, Portion own) {
+    Inst *before = write_local(l->host, FB_I64, 1, "before");
+    STORE(before, 0, 0);
+    WHEN (l->deal->is_split) {
+        STORE(before, 0, count_kept(l, node, own));
+        count_before(l, before, integer(1));
+    }
+    begin_forest(l, node->type, node->compound->reduction, integer(1), true);
+    SERVE(SERVICE_FOREST_KEY, LOAD(before, 0));
+    return AND(LOAD(before, 0), BLOCK - 1);
+}
+
+static Inst *end_rank(Lowering *l, const Node *node, Inst *rest, Inst *skipped, Inst *left) {
+    plant_values(l, rest, skipped, left);
+    fill(l, rest, integer(1), reduction_identity(node->compound->reduction, node->type));
+    SERVE(SERVICE_FOREST_TOTAL, rest, CONVERT(FB_I64, l->deal->is_split));
+    return LOAD(rest, 0);
 }
 
 void lower_reduce_kept(Lowering *l, const Node *node) {
     REQUIRE(can_launch(l, node));
-    Inst *count = inst_of(l, node->operands[0]), *workers = write_runtime(l->host, SERVICE_WORKERS, count->type, NULL);
+    Portion own = own_portion(l, inst_of(l, node->operands[0]));
+    Inst *skipped = deal_of(l) ? VARIABLE(begin_rank(l, node, own), "skipped") : NULL;
+    Inst *count = own.count, *workers = write_runtime(l->host, SERVICE_WORKERS, count->type, NULL);
     Inst *most = LEAST(count, MUL(workers, ROUND_BYTES_A_WORKER / fb_type_size(node->type)));
     Storage values = new_temporary(l, node->type, ADD(most, BLOCK), node);
     Round round = {.values = AT(values.pointer, BLOCK)};
@@ -58,7 +101,8 @@ void lower_reduce_kept(Lowering *l, const Node *node) {
     Storage starts = new_temporary(l, FB_I64, ADD(DIVIDE_UP(most, round.length), 2), node);
     round.starts = starts.pointer;
     STORE(round.starts, 0, 0);
-    STORE(round.starts, 1, 0);
+    STORE(round.starts, 1, skipped ? GET(skipped) : integer(0));
+    if (skipped) fill(l, values.pointer, integer(BLOCK), (Scalar){0});
 
     Tree tree = tree_begin(l, node->compound->reduction, node->type, 1, 1, false);
     Inst *first = VARIABLE(0, "first"), *rest = write_local(l->writer, node->type, BLOCK, "rest");
@@ -66,16 +110,18 @@ void lower_reduce_kept(Lowering *l, const Node *node) {
         Inst *size = LEAST(SUB(count, GET(first)), most);
         BREAK_IF(LE(size, 0), rounds);
         round.segments = ADD(DIVIDE_UP(size, round.length), 1);
-        fill_segments(l, node, &round, GET(first), size);
+        fill_segments(l, node, &round, ADD(own.first, GET(first)), size);
         Inst *kept = LOAD(round.starts, round.segments), *left = AND(kept, BLOCK - 1);
-        add_blocks(l, node, &round, QUOT(kept, BLOCK), &tree);
+        add_blocks(l, node, &round, QUOT(kept, BLOCK), &tree, skipped, rest);
         collect(l, &round, rest, SUB(kept, left), kept);
         COPY(AT(round.values, NEG(left)), rest, left);
         STORE(round.starts, 1, left);
         INCREASE(first, size);
     }
-    tree_add(l, &tree, tree_of_elements(l, tree.reduction, rest, LOAD(round.starts, 1)));
-    lowered(l, node)->lane = uniform(finished(l, tree.reduction, tree_end(l, &tree)));
+    Inst *left = LOAD(round.starts, 1);
+    if (!skipped) tree_add(l, &tree, tree_of_elements(l, tree.reduction, rest, left));
+    Inst *total = skipped ? end_rank(l, node, rest, skipped, left) : tree_end(l, &tree);
+    lowered(l, node)->lane = uniform(finished(l, tree.reduction, total));
     release_temporary(l, values);
     release_temporary(l, starts);
 }

@@ -110,6 +110,10 @@ void lower_node(Lowering *l, const Node *node) {
         if (has_device(l) && l->is_host && lower_on_device(l, node)) return;
         if (l->team.is_together && lower_for_team(l, node)) return;
     }
+    if (!is_with_ranks(l) || !lower_on_ranks(l, node)) lower_as_usual(l, node);
+}
+
+void lower_as_usual(Lowering *l, const Node *node) {
     switch (node->op) {
     case OP_INPUT: lower_input(l, node); break;
     case OP_INPUT_LENGTH: lowered(l, node)->lane = ask_runtime(l, node, SERVICE_INPUT_LENGTH); break;
@@ -158,6 +162,7 @@ void lower_region(Lowering *l, const Region *region, Nodes adopted) {
         for (int k = 0; op_has_regions(node->op) && k < node->compound->results.count; k++)
             let_go_if_unused(l, node->compound->results.items[k]);
     }
+    if (is_with_ranks(l) && region->kind == REGION_LEVEL) gather_results(l, region);
 }
 
 void end_region(Lowering *l, const Region *region, Nodes adopted) {

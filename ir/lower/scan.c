@@ -4,19 +4,12 @@
 //
 // Tasks are subtrees too. A first kernel finds their totals, from which each task fills its stack. The free order, and
 // operations that have no order, work alike but keep the stack joined into one running total.
+#include "ir/lower/scan.h"
+
 #include "ir/lower/shorthand.h"
 #include "runtime/abi.h"
 
 enum { STACK = 66, MAX_VECTORS = 8, LANE_VECTORS = 4 };
-
-typedef struct {
-    Reduction reduction;
-    Order order;
-    FbType type;
-    int lanes;          // of separate scans, side by side
-    int width, vectors; // of a block
-    bool is_output;     // so its NaNs must be the one quiet NaN
-} Scan;
 
 static Inst *join(Lowering *l, const Scan *scan, Inst *left, Inst *right) {
     return write_binary(l->writer, combining_op(scan->reduction), left, right);
@@ -114,32 +107,34 @@ static Routine *blocks_routine(Lowering *l, const Scan *scan) {
     return end_helper(l, &helper);
 }
 
+static void push(Lowering *l, const Scan *scan, Inst *stack, Inst *depth, Inst *subtree) {
+    if (scan->order == ORDER_TREE) {
+        STORE(stack, GET(depth), subtree);
+        INCREASE(depth, 1);
+    } else {
+        STORE(stack, 0, join(l, scan, LOAD(stack, 0), subtree));
+    }
+}
+
 // `totals` has the largest subtree that ends with each task. Those on a task's left go by the one bits of its number.
 static void stack_earlier_tasks(Lowering *l, const Scan *scan, Inst *totals, Inst *task, Inst *stack, Inst *depth) {
     WHEN (NE(task, 0))
         FOR (i, 0, 63) {
             Inst *height = SUB(62, i.index), *above = SHR(task, height);
-            WHEN (EQ(AND(above, 1), 1)) {
-                Inst *subtree = LOAD(totals, SUB(SHL(above, height), 1));
-                if (scan->order == ORDER_TREE) {
-                    STORE(stack, GET(depth), subtree);
-                    INCREASE(depth, 1);
-                } else {
-                    STORE(stack, 0, join(l, scan, LOAD(stack, 0), subtree));
-                }
-            }
+            WHEN (EQ(AND(above, 1), 1)) push(l, scan, stack, depth, LOAD(totals, SUB(SHL(above, height), 1)));
         }
 }
 
-static Routine *task_routine(Lowering *l, const Scan *scan) {
-    Helper helper = begin_helper(l, routine_name(scan, "scan"), "scans one task's elements, perhaps in place");
+Routine *scan_routine(Lowering *l, const Scan *scan) {
+    Helper helper = begin_helper(l, routine_name(scan, scan->is_told ? "scan_on" : "scan"),
+                                 "scans one task's elements, perhaps in place");
     if (helper.routine) return helper.routine;
     Inst *from = POINTER_PARAMETER(scan->type, "from"), *to = POINTER_PARAMETER(scan->type, "to");
     Inst *count = MUL(NUMBER_PARAMETER("count"), scan->lanes);
     Inst *totals = POINTER_PARAMETER(scan->type, "totals"), *task = NUMBER_PARAMETER("task");
     Inst *streams = FLAG_PARAMETER("streams");
     if (scan->order == ORDER_SERIAL) {
-        Inst *total = VARIABLE(start_of(scan), "total");
+        Inst *total = VARIABLE(scan->is_told ? LOAD(totals, 0) : start_of(scan), "total");
         FOR_STEP (i, 0, count, scan->lanes) {
             SET(total, join(l, scan, GET(total), LOAD_LANES(from, i.index, scan->lanes)));
             STORE(to, i.index, scan->is_output ? canonical(l, GET(total)) : GET(total));
@@ -148,7 +143,10 @@ static Routine *task_routine(Lowering *l, const Scan *scan) {
     }
     Inst *stack = write_local(l->writer, scan->type, STACK * scan->lanes, "stack"), *depth = VARIABLE(1, "depth");
     STORE(stack, 0, start_of(scan));
-    if (scan->lanes == 1) stack_earlier_tasks(l, scan, totals, task, stack, depth);
+    if (scan->is_told)
+        FOR (i, 0, task) push(l, scan, stack, depth, LOAD(totals, i.index));
+    else if (scan->lanes == 1)
+        stack_earlier_tasks(l, scan, totals, task, stack, depth);
 
     int length = scan->vectors * scan->width;
     Inst *blocks = QUOT(count, length), *done = MUL(blocks, length), *rest = SUB(count, done);
@@ -178,20 +176,25 @@ static void find_totals(Lowering *l, const Node *node, const Scan *scan, Inst *f
         }
 }
 
+Scan plan_scan(Lowering *l, const Node *node) {
+    Scan scan = {.reduction = node->compound->reduction,
+                 .order = node->compound->order,
+                 .type = node->type,
+                 .lanes = lane_count(l),
+                 .width = lane_count(l) > 1 ? lane_count(l) : natural_lanes(l, node->type),
+                 .vectors = MAX_VECTORS};
+    if (scan.lanes > 1) {
+        if (scan.order != ORDER_TREE) scan.order = ORDER_SERIAL;
+        scan.vectors = LANE_VECTORS;
+        return scan;
+    }
+    scan.is_output = lowered(l, node)->is_output;
+    if (scan.order != ORDER_SERIAL) lowered(l, node)->note->lanes = scan.width;
+    return scan;
+}
+
 void lower_scan(Lowering *l, const Node *node) {
-    Scan scan = {node->compound->reduction,
-                 node->compound->order,
-                 node->type,
-                 lane_count(l),
-                 natural_lanes(l, node->type),
-                 MAX_VECTORS,
-                 lowered(l, node)->is_output};
-    if (scan.lanes > 1)
-        scan = (Scan){scan.reduction, scan.order == ORDER_TREE ? ORDER_TREE : ORDER_SERIAL,
-                      scan.type,      scan.lanes,
-                      scan.lanes,     LANE_VECTORS,
-                      false};
-    if (scan.lanes == 1 && scan.order != ORDER_SERIAL) lowered(l, node)->note->lanes = scan.width;
+    Scan scan = plan_scan(l, node);
 
     // In lanes the scan ignores the mask, so it must have a place of its own.
     const Node *source = node->operands[1];
@@ -216,7 +219,7 @@ void lower_scan(Lowering *l, const Node *node) {
     // Tasks of so long a scan start at multiples of a block.
     Inst *streams = is_parallel && from.pointer != to.pointer ? outgrows_caches(l, scan.type, count) : truth(false);
     Task task = begin_task(l, node, count, length);
-    CALL(task_routine(l, &scan), AT(from.pointer, task.begin), AT(to.pointer, task.begin), SUB(task.end, task.begin),
+    CALL(scan_routine(l, &scan), AT(from.pointer, task.begin), AT(to.pointer, task.begin), SUB(task.end, task.begin),
          totals.pointer, task.number, streams);
     end_task(l, task);
     release_temporary(l, totals);

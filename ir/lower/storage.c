@@ -98,15 +98,19 @@ void expect_room(Lowering *l, Storage place, const Node *array) {
         fail_unless(l, place.has_room, site_of_memory(&l->sites, array), NULL, 0);
 }
 
+Inst *checked_size(Lowering *l, const Node *array) {
+    Inst *lengths[FB_MAX_RANK];
+    for (int axis = 0; axis < array->rank; axis++) lengths[axis] = inst_of(l, array->shape[axis]);
+    return checked_product(l, lengths, array->rank);
+}
+
 Storage new_storage(Lowering *l, const Node *array) {
     if (!l->is_host) {
         Storage place = new_place(l, array);
         expect_room(l, place, array);
         return place;
     }
-    Inst *lengths[FB_MAX_RANK];
-    for (int axis = 0; axis < array->rank; axis++) lengths[axis] = inst_of(l, array->shape[axis]);
-    return new_buffer(l, array->type, checked_product(l, lengths, array->rank), array);
+    return new_buffer(l, array->type, checked_size(l, array), array);
 }
 
 Storage new_temporary(Lowering *l, FbType type, Inst *count, const Node *blamed) {
@@ -141,7 +145,9 @@ Storage take(Lowering *l, const Node *array) {
 }
 
 Storage make_unique(Lowering *l, Storage storage, const Node *array) {
-    if (!storage.is_unique) {
+    if (is_with_ranks(l)) {
+        storage = unshare_piece(l, storage, array);
+    } else if (!storage.is_unique) {
         Inst *arguments[] = {storage.buffer, integer(site_of_memory(&l->sites, array))};
         storage = storage_of_buffer(l, write_runtime(l->writer, SERVICE_BUFFER_UNSHARE, buffer_type(), arguments),
                                     array->type);

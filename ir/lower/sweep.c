@@ -1,14 +1,15 @@
 // Reductions down columns. Finishing one vector of columns before the next would jump a whole row at every step, so a
 // task instead sweeps a batch of rows across a panel of columns, and keeps a stack of subtrees whose entries are rows.
-// Tasks divide the rows too, into subtrees, except in the serial order.
-#include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
+// Tasks divide the rows too, into subtrees, except in the serial order. So do ranks, which in that order pass their
+// totals along.
+#include "ir/lower/ranks/ranks.h"
 
 enum { PANEL_BYTES = 16384, STACK = 64, ROW_GAP = 16 };
 
 typedef struct {
     const Node *generate, *reduce;
     bool is_serial;
+    bool continues;        // from the totals that are there
     Inst *stacks, *stride; // one stack for each part, and the distance between its rows
     Inst *first, *end;     // of the panel
 
@@ -81,7 +82,9 @@ static void sweep_panel(Lowering *l, Sweep *sweep, const Traversal *traversal, I
     Scalar identity = reduction_identity(reduction, type);
     for (int part = 0; sweep->is_serial && part < part_count(sweep->reduce); part++)
         FOR_VECTORS (j, width, type)
-            STORE(stacked(l, sweep, part, integer(0)), j.index, constant(number_type(type, j.step), identity));
+            STORE(stacked(l, sweep, part, integer(0)), j.index,
+                  sweep->continues ? LOAD_LANES(totals[part], ADD(sweep->first, j.index), j.step)
+                                   : constant(number_type(type, j.step), identity));
 
     lowered(l, sweep->reduce)->is_skipped = true;
     Inst *depth = sweep_rows(l, sweep, traversal, begin, end);
@@ -111,59 +114,108 @@ static Inst *rows_for_task(Lowering *l, const Sweep *sweep, Inst *rows, Inst *co
 
 static Inst *capped(Lowering *l, Inst *count) { return LEAST(MOST(count, 1), 1 << 20); }
 
+// The totals of the tasks that share the rows, before they are combined.
+typedef struct {
+    Inst *count;
+    Inst *length; // of each cut, unless a rank's table has them
+    Cuts cuts;
+    Storage room;
+    Inst **parts; // where each part's totals start
+} Partials;
+
+static Inst *result_of(Lowering *l, const Sweep *sweep, int part) {
+    return lowered(l, sweep->generate->compound->results.items[part])->storage.pointer;
+}
+
+static Partials begin_partials(Lowering *l, const Sweep *sweep, Portion own, Inst *length, Inst *columns) {
+    int parts = part_count(sweep->reduce);
+    Partials partials = {MOST(DIVIDE_UP(own.count, length), 1), length, .parts = NEW_ARRAY(Inst *, parts)};
+    if (deal_of(l) && !sweep->is_serial) {
+        partials.cuts = cut_portion(l, own, length);
+        partials.count = partials.cuts.count;
+        partials.length = NULL;
+    }
+    Inst *size = MUL(partials.count, columns), *is_direct = deal_of(l) ? truth(false) : EQ(partials.count, 1);
+    partials.room = new_temporary(l, sweep->reduce->type, SELECT(is_direct, 0, MUL(size, parts)), sweep->generate);
+    for (int part = 0; part < parts; part++) {
+        lowered(l, sweep->generate->compound->results.items[part])->storage.is_canonical = false;
+        Inst *place = VARIABLE(result_of(l, sweep, part), "totals");
+        WHEN (NOT(is_direct)) SET(place, AT(partials.room.pointer, MUL(size, part)));
+        partials.parts[part] = GET(place);
+    }
+    if (!sweep->continues) return partials;
+    Scalar identity = reduction_identity(sweep->reduce->compound->reduction, sweep->reduce->type);
+    fill(l, partials.room.pointer, MUL(columns, parts), identity);
+    take_over(l, partials.room.pointer, MUL(columns, parts));
+    return partials;
+}
+
+static void end_partials(Lowering *l, const Sweep *sweep, const Partials *partials, Inst *columns) {
+    const Compound *how = sweep->reduce->compound;
+    if (sweep->continues) hand_on(l, partials->room.pointer, MUL(columns, part_count(sweep->reduce)));
+    for (int part = 0; part < part_count(sweep->reduce); part++) {
+        Inst *result = result_of(l, sweep, part), *totals = partials->parts[part];
+        if (!partials->length) {
+            fill(l, result, columns, padding(how->reduction, sweep->reduce->type)->constant);
+            combine_cuts(l, &partials->cuts, how->reduction, how->order == ORDER_TREE, totals, columns, result);
+        } else if (sweep->continues) {
+            COPY(result, totals, columns);
+        } else if (!sweep->is_serial) {
+            WHEN (NE(partials->count, 1)) {
+                tree_of_rows(l, how->reduction, totals, partials->count, columns);
+                COPY(result, totals, columns);
+            }
+        }
+    }
+    release_temporary(l, partials->room);
+    release_temporary(l, partials->cuts.table);
+}
+
+// Ranks must all sweep, even if only some of their processors have the lanes for it.
 bool lower_sweep(Lowering *l, const Node *generate) {
-    if (!generate->compound->is_sweep || !can_launch(l, generate)) return false;
+    const Deal *deal = deal_of(l);
+    if (!generate->compound->is_sweep || !can_launch(l, generate) || (deal && !deal->is_of_terms)) return false;
     Sweep sweep = {.generate = generate, .reduce = producer_of(last_region(generate)->results.items[0])};
     sweep.is_serial = sweep.reduce->compound->order == ORDER_SERIAL;
+    sweep.continues = sweep.is_serial && deal;
     FbType type = sweep.reduce->type;
     int parts = part_count(sweep.reduce);
     Traversal traversal = plan_traversal(l, generate, true, add_batch, &sweep);
     Lanes *lanes = traversal.lanes[traversal.depth - 1];
-    if (!lanes) return false;
-    lanes->count = natural_lanes(l, type);
-    lanes->narrow_count = 0;
-    lanes->short_extents = (Nodes){0};
+    if (!lanes && !deal) return false;
     note_loop(l, sweep.reduce);
     lowered(l, sweep.reduce)->note->fate = LOOP_INNER;
-    lowered(l, sweep.reduce)->note->outer_lanes = lanes->count;
+    if (lanes) {
+        lanes->count = lowered(l, sweep.reduce)->note->outer_lanes = natural_lanes(l, type);
+        lanes->narrow_count = 0;
+        lanes->short_extents = (Nodes){0};
+    }
 
-    Inst *rows = inst_of(l, sweep.reduce->operands[0]), *columns = range_length(l, &traversal);
-    Inst *term_cost = cost_of(l, last_region(sweep.reduce)),
-         *panel = LEAST(MOST(columns, 1), PANEL_BYTES / fb_type_size(type));
+    Portion own = own_portion(l, inst_of(l, sweep.reduce->operands[0]));
+    Inst *rows = own.count, *columns = range_length(l, &traversal), *term_cost = cost_of(l, last_region(sweep.reduce));
+    Inst *panel = LEAST(MOST(columns, 1), PANEL_BYTES / fb_type_size(type));
     if (sweep.is_serial)
         panel = LEAST(panel, step_task_length(l, generate, columns, MUL(term_cost, capped(l, rows)), FB_CUT_SHARES));
     Inst *panels = DIVIDE_UP(columns, panel), *row_cost = MUL(term_cost, panel);
-    Inst *length = rows_for_task(l, &sweep, rows, row_cost, panels), *cuts = MOST(DIVIDE_UP(rows, length), 1);
-    Inst *size = MUL(cuts, columns), *count = MUL(cuts, panels);
-    Storage partials = new_temporary(l, type, SELECT(EQ(cuts, 1), 0, MUL(size, parts)), generate);
-    Inst **results = NEW_ARRAY(Inst *, parts), **totals = NEW_ARRAY(Inst *, parts);
-    for (int part = 0; part < parts; part++) {
-        Storage *storage = &lowered(l, generate->compound->results.items[part])->storage;
-        storage->is_canonical = false;
-        results[part] = VARIABLE(storage->pointer, "totals");
-        WHEN (NE(cuts, 1)) SET(results[part], AT(partials.pointer, MUL(size, part)));
-        results[part] = GET(results[part]);
-    }
+    Inst *length = rows_for_task(l, &sweep, rows, row_cost, panels);
+    Partials partials = begin_partials(l, &sweep, own, length, columns);
     sweep.stride = ADD(AND(ADD(panel, ROW_GAP - 1), -ROW_GAP), ROW_GAP);
-    Inst *room = MUL(sweep.stride, (sweep.is_serial ? 1 : STACK) * parts);
+    Inst *room = MUL(sweep.stride, (sweep.is_serial ? 1 : STACK) * parts), *count = MUL(partials.count, panels);
 
     Task task = begin_task(l, generate, count,
                            step_task_length(l, generate, count, MUL(row_cost, capped(l, length)), FB_CUT_ANYWHERE));
     sweep.stacks = new_temporary(l, type, room, generate).pointer;
     FOR (i, task.begin, task.end) {
-        Inst *cut = QUOT(i.index, panels), *begin = MUL(cut, length);
+        Inst *cut = QUOT(i.index, panels), **totals = NEW_ARRAY(Inst *, parts);
+        Inst *done = MUL(cut, length);
+        Inst *begin = partials.length ? ADD(own.first, done) : cut_at(l, &partials.cuts, cut);
+        Inst *size = partials.length ? LEAST(length, SUB(rows, done)) : size_of_cut(l, &partials.cuts, cut);
         sweep.first = MUL(REM(i.index, panels), panel);
         sweep.end = LEAST(ADD(sweep.first, panel), columns);
-        for (int part = 0; part < parts; part++) totals[part] = AT(results[part], MUL(cut, columns));
-        sweep_panel(l, &sweep, &traversal, begin, ADD(begin, LEAST(length, SUB(rows, begin))), totals);
+        for (int part = 0; part < parts; part++) totals[part] = AT(partials.parts[part], MUL(cut, columns));
+        sweep_panel(l, &sweep, &traversal, begin, ADD(begin, size), totals);
     }
     end_task(l, task);
-
-    for (int part = 0; !sweep.is_serial && part < parts; part++)
-        WHEN (NE(cuts, 1)) {
-            tree_of_rows(l, sweep.reduce->compound->reduction, results[part], cuts, columns);
-            COPY(lowered(l, generate->compound->results.items[part])->storage.pointer, results[part], columns);
-        }
-    release_temporary(l, partials);
+    end_partials(l, &sweep, &partials, columns);
     return true;
 }

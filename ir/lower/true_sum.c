@@ -1,8 +1,7 @@
 // `fsum`, `fmean` and `fdot`. Each task fills tiles and adds them to a ledger of its own; the ledgers are then merged
 // and rounded. An f32, and the product of two, is exactly an f64.
 #include "ir/lower/ledger.h"
-#include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
+#include "ir/lower/ranks/ranks.h"
 
 enum { TERM_COST = 2 };
 
@@ -73,18 +72,21 @@ static Ledger add_range(Lowering *l, Traversal traversal, bool is_wide, Inst *be
 static Ledger add_in_tasks(Lowering *l, const Traversal *traversal, bool is_wide, Inst *count) {
     const Node *node = traversal->nest;
     fail_unless(l, LE(0, count), site_of_memory(&l->sites, node), NULL, 0);
+    Portion portion = own_portion(l, count);
+    count = portion.count;
     int size = ledger_length(is_wide);
     Inst *length = step_task_length(l, node, count, ADD(cost_of(l, last_region(node)), TERM_COST), FB_CUT_ANYWHERE);
     Inst *tasks = DIVIDE_UP(count, length);
     Storage ledgers = new_temporary(l, FB_I64, MUL(tasks, size), node);
     Task task = begin_task(l, node, count, length);
-    Ledger own = add_range(l, *traversal, is_wide, task.begin, task.end);
+    Ledger own = add_range(l, *traversal, is_wide, ADD(portion.first, task.begin), ADD(portion.first, task.end));
     COPY(AT(ledgers.pointer, MUL(task.number, size)), own.limbs, size);
     end_task(l, task);
 
     Ledger total = new_ledger(l, is_wide);
     FOR (i, 0, tasks) ledger_merge(l, total, AT(ledgers.pointer, MUL(i.index, size)));
     release_temporary(l, ledgers);
+    combine_ranks(l, REDUCE_SUM, total.limbs, integer(size));
     return total;
 }
 

@@ -5,7 +5,11 @@
 #include "ir/notes.h"
 
 // Drops names and unneeded work, expands calls, folds what is known, and merges equal operations.
-Graph *simplify(const Graph *graph, bool is_for_gpu);
+// With `prefers_tree`, a free custom reduction takes the tree order instead of a share for each worker.
+Graph *simplify(const Graph *graph, bool prefers_tree);
+
+// For ranks: gives free operations an order that no schedule changes. It alters the graph that it is given.
+Graph *pin_free_orders(Graph *graph);
 
 // Moves invariant work, and index checks on affine indices, out of loops.
 Graph *hoist(const Graph *graph);

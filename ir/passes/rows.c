@@ -71,6 +71,7 @@ static bool choose_readers(Facts *facts, const Region *region) {
 static Node *build_row(Rewriter *rewriter, const Node *generate, Node *index) {
     Builder *builder = rewriter->builder;
     const Compound *compound = generate->compound;
+    REQUIRE(index);
     Region *inside = step_out(builder, index->region);
     copy_level(rewriter, compound->regions[0], index);
     Nest nest = {0};

@@ -90,10 +90,10 @@ static bool remove_branch(Rewriter *rewriter, const Node *branch) {
     return true;
 }
 
-// A share for each worker would leave a GPU idle, so there the free order is the tree.
-static Node *chunk_length(Rewriter *rewriter, const Node *node, bool is_for_gpu) {
+// A share for each worker would leave a GPU idle, and most ranks.
+static Node *chunk_length(Rewriter *rewriter, const Node *node, bool prefers_tree) {
     Builder *builder = rewriter->builder;
-    if (node->compound->order == ORDER_TREE || (node->compound->order == ORDER_FREE && is_for_gpu))
+    if (node->compound->order == ORDER_TREE || (node->compound->order == ORDER_FREE && prefers_tree))
         return build_integer(builder, -1);
     Node *rows = copy_of(rewriter, node->operands[0]), *one = build_integer(builder, 1);
     if (node->compound->order == ORDER_FREE) {
@@ -107,7 +107,7 @@ static Node *chunk_length(Rewriter *rewriter, const Node *node, bool is_for_gpu)
 static bool simplify_node(Rewriter *rewriter, Node *node);
 
 typedef struct {
-    bool expands_calls, is_for_gpu;
+    bool expands_calls, prefers_tree;
     Map early; // what has been copied ahead of its place
 } Round;
 
@@ -148,7 +148,7 @@ static bool simplify_node(Rewriter *rewriter, Node *node) {
     switch (node->op) {
     case OP_NAME: set_copy(rewriter, node, copy_of(rewriter, node->operands[0])); return true;
     case OP_CALL: return round->expands_calls && expand_call(rewriter, node);
-    case OP_CHUNK: set_copy(rewriter, node, chunk_length(rewriter, node, round->is_for_gpu)); return true;
+    case OP_CHUNK: set_copy(rewriter, node, chunk_length(rewriter, node, round->prefers_tree)); return true;
     case OP_MATMUL: {
         Node *expanded = expand_product(rewriter, node);
         if (expanded) set_copy(rewriter, node, expanded);
@@ -164,7 +164,7 @@ static bool simplify_node(Rewriter *rewriter, Node *node) {
 }
 
 // The first round expands calls. The second sees the arms that this left without checks and calls.
-Graph *simplify(const Graph *graph, bool is_for_gpu) {
-    graph = rewrite(rewriter_new(graph), simplify_node, &(Round){.expands_calls = true, .is_for_gpu = is_for_gpu});
+Graph *simplify(const Graph *graph, bool prefers_tree) {
+    graph = rewrite(rewriter_new(graph), simplify_node, &(Round){.expands_calls = true, .prefers_tree = prefers_tree});
     return rewrite(rewriter_new(graph), simplify_node, &(Round){0});
 }

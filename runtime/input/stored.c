@@ -4,11 +4,13 @@
 
 #include "runtime/format.h"
 #include "runtime/input/date.h"
+#include "runtime/ranks/ranks.h"
 #include "runtime/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 typedef struct {
     const FbStored *stored;
@@ -162,6 +164,26 @@ static bool read_each(Reading *reading, int64_t count) {
            refuse_text(reading, &fault);
 }
 
+// A rank converts only its own rows, at their places among the addresses of them all.
+static bool convert_share(const FbStored *stored, const char *name, const FbInput *input, FbValue *value,
+                          FbError *error) {
+    FbArray array = stored->array;
+    array.type = input->type;
+    array.is_split = true;
+    size_t size = fb_array_bytes(&array);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) return fb_error_no_memory(error);
+    array.data = memory;
+    *value = (FbValue){.array = array, .memory = memory, .size = size, .mapped = true};
+
+    int64_t rows = array.lengths[0], first = fb_share_start(rows, fb_ranks_own(), fb_ranks_count());
+    FbStored share = *stored;
+    share.array.lengths[0] = fb_share_start(rows, fb_ranks_own() + 1, fb_ranks_count()) - first;
+    share.array.data = (const char *)share.array.data + first * share.strides[0];
+    share.origin[0] += first;
+    return fb_stored_convert(&share, name, input, (char *)memory + first * ((int64_t)size / rows), error);
+}
+
 bool fb_stored_read(const FbStored *stored, const char *name, FbValue *content, const FbInput *input, FbValue *value,
                     FbError *error) {
     if (input->kind == FB_INPUT_NUMBERS && fb_stored_is_usable(stored, input->type)) {
@@ -172,6 +194,8 @@ bool fb_stored_read(const FbStored *stored, const char *name, FbValue *content, 
     }
 
     int64_t count = fb_array_count(&stored->array);
+    if (input->kind == FB_INPUT_NUMBERS && fb_ranks_count() > 1 && count >= FB_SPLIT_WORK)
+        return convert_share(stored, name, input, value, error);
     if (!fb_value_start(value, input, count, error)) return false;
     memcpy(value->array.lengths, stored->array.lengths, sizeof value->array.lengths);
     if (input->kind == FB_INPUT_NUMBERS) return fb_stored_convert(stored, name, input, value->memory, error);

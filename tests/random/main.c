@@ -6,9 +6,12 @@
 // output of one of them.
 #include "runtime/machine.h"
 #include "runtime/options.h"
+#include "runtime/ranks/mpi.h"
+#include "runtime/ranks/ranks.h"
 #include "support/memory.h"
 #include "support/text.h"
 #include "tests/random/coverage.h"
+#include "tests/random/ranks.h"
 #include "tests/random/shrink.h"
 
 #include <errno.h>
@@ -59,6 +62,7 @@ static void print_help(void) {
            "  --shrink N    the seconds to spend on shrinking a failure; 60 by default\n"
            "  --failures N  stop after that many; 5 by default\n"
            "  --show SEED   print that program and the commands that run it, and save its inputs\n\n"
+           "Under mpirun, it compares the ranks with the reference.\n\n"
            "The features are: %s.\n",
            QUICK_COUNT, target_names(), feature_names());
 }
@@ -233,6 +237,25 @@ static bool run_jobs(const Plan *plan) {
     return tally->failed == 0;
 }
 
+static int run_ranks(void *context) {
+    const Plan *plan = context;
+    FbError error;
+    if (!fb_ranks_start(&error)) BUG("%s", error.message);
+    int failed = 0;
+    for (int64_t seed = plan->seed; seed < plan->seed + plan->count; seed++) {
+        const char *directory = new_directory(seed);
+        const char *difference = ranks_difference(generate_program((uint64_t)seed, plan->focus), directory);
+        nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        if (difference) dprintf(STDOUT_FILENO, "FAIL: seed %" PRId64 " differs %s", seed, difference);
+        failed += difference != NULL;
+    }
+    if (fb_ranks_own() == 0)
+        printf("On %d ranks: %" PRId64 " passed, %d failed\n", fb_ranks_count(), plan->count - failed, failed);
+    fflush(stdout);
+    fb_ranks_end(FB_OK);
+    return failed > 0;
+}
+
 int main(int argc, char **argv) {
     Plan plan = {.seed = 1, .count = QUICK_COUNT, .shrink_seconds = 60, .most_failures = 5};
     plan.target = SAMPLED;
@@ -248,6 +271,7 @@ int main(int argc, char **argv) {
         fputs(error.message, stderr);
         return FB_USAGE;
     }
+    if (fb_mpi_launched() > 1) return run_with_collector(run_ranks, &plan);
     // For the `c` back end: its libraries would only fill the user's cache, and it gets more threads than cores.
     setenv("FLOATYBOAT_CACHE_SIZE", "0", true);
     setenv("OMP_WAIT_POLICY", "passive", false);

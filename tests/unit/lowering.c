@@ -24,7 +24,7 @@ static const Graph *checked(const char *text) {
 }
 
 static const Unit *lowered_for(const Graph *graph, Target target) {
-    Unit *unit = lower(pipeline_optimise(graph, false), target);
+    Unit *unit = lower(pipeline_optimise(graph, target), target);
     unit_verify(unit);
     return unit;
 }

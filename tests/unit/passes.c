@@ -16,7 +16,7 @@ static const Graph *optimised(const char *body) {
     Diagnostics diagnostics = {0};
     Graph *graph = pipeline_check(&diagnostics, source_new("t.fb", text, (uint32_t)strlen(text)), FB_CLASS_NONE);
     cr_assert(graph, "%s", diagnostics_text(&diagnostics, false));
-    return pipeline_optimise(graph, false);
+    return pipeline_optimise(graph, (Target){0});
 }
 
 typedef struct {

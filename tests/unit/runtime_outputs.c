@@ -122,7 +122,7 @@ Test(runtime_outputs, a_failed_save_leaves_what_was_there) {
 
 Test(runtime_outputs, the_report_is_json) {
     FbError error;
-    FbReport report = {"ref", "a \"b\"", 3, 1, 0, {0}, 12, 0.25};
+    FbReport report = {"ref", "a \"b\"", 3, 1, .host_kernels = 12, .seconds = 0.25};
     cr_assert(fb_report_write(&report, "r.json", &error));
     char text[256];
     read_bytes("r.json", text, sizeof text);

@@ -17,7 +17,7 @@ typedef struct {
 // Rows past the end are read as the last one, so that a batch has no branches.
 static Inst **reduce_run(Lowering *l, const Column *column, Inst *run, Inst *rows) {
     Inst *identity = constant(number_type(column->type, 1), reduction_identity(column->reduction, column->type));
-    Inst *begin = MUL(run, RUN), *end = LEAST(ADD(begin, RUN), rows), *values[MAX_PARTS];
+    Inst *begin = MUL(run, RUN), *end = LEAST(ADD(begin, RUN), rows), *values[MAX_PARTS] = {NULL};
     Tree tree = tree_begin(l, column->reduction, column->type, 1, column->parts, false);
     tree_limit(&tree, RUN);
     FOR_STEP (first, begin, end, column->batch) {
@@ -89,7 +89,7 @@ bool sweep_on_device(Lowering *l, const Node *generate) {
     Levels levels = all_levels(generate);
     Inst *width = checked_count(l, generate), *rows = inst_of(l, reduce->operands[0]), *runs = runs_in(l, rows);
     Inst *count = checked_product(l, (Inst *[]){runs, width}, 2);
-    Storage partials[MAX_PARTS];
+    Storage partials[MAX_PARTS] = {{0}};
     for (int part = 0; part < column.parts; part++) partials[part] = new_buffer(l, column.type, count, generate);
     DEVICE_KERNEL(task, generate, .count = count, .level = generate->compound->regions[0]) {
         Inst *run = QUOT(task, width);
