@@ -193,12 +193,13 @@ static bool may_tile(const Lowering *l, const Node *node) {
 
 static void sum_groups(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *rows) {
     const Node *node = grouping->node;
+    bool has_tiles = may_tile(l, node);
     Inst *each = QUOT(rows, grouping->groups);
     Task task = begin_groups(l, grouping,
                              ADD(each, node->compound->reduction == REDUCE_SUM ? BLOCK / 2 : 4 * ledger_length(false)));
     FOR (key, task.begin, task.end) {
         Inst *start = LOAD(plan->starts, key.index), *count = SUB(LOAD(plan->starts, ADD(key.index, 1)), start);
-        if (may_tile(l, node))
+        if (has_tiles)
             WHEN (plan->is_tiled) join_tiles(l, grouping, plan, key.index, start);
         sum_group(l, grouping, row_at(l, grouping, plan, start), count,
                   AT(grouping->result, MUL(key.index, grouping->width)));
