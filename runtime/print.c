@@ -6,6 +6,7 @@
 // plain word, and neither a terminal nor a spreadsheet may act on it.
 #include "runtime/bits.h"
 #include "runtime/format.h"
+#include "runtime/ranks/mpi.h"
 #include "runtime/run.h"
 #include "runtime/utf8.h"
 
@@ -327,5 +328,6 @@ bool fb_outputs_print(const FbProgram *program, const FbArray *inputs, const FbA
 bool fb_outputs_deliver(const FbProgram *program, const FbArray *inputs, const FbArray *outputs,
                         const FbOptions *options, FILE *stream, FbError *error) {
     if (options->out) return fb_outputs_save(program, outputs, options->out, error);
-    return fb_outputs_print(program, inputs, outputs, options->format, isatty(fileno(stream)), stream, error);
+    bool is_terminal = isatty(fileno(stream)) && !fb_mpi_fakes_terminal();
+    return fb_outputs_print(program, inputs, outputs, options->format, is_terminal, stream, error);
 }

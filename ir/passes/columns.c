@@ -62,7 +62,7 @@ static bool is_sweep(const Node *reduce, int depth) {
     return reads.has_columns && reads.is_possible;
 }
 
-static bool reads_columns(const Node *node) { return is_sweep(node, MAX_DEPTH); }
+bool reads_columns(const Node *node) { return is_sweep(node, MAX_DEPTH); }
 
 // What the copy holds besides the reduction is left for the next rewrite to drop.
 static Node *store_reduction(Rewriter *rewriter, const Node *generate, const Node *reduce) {

@@ -72,6 +72,9 @@ Graph *split_sweeps(Graph *graph);  // columns.c
 Graph *pack_rows(Graph *graph);     // pack.c
 Graph *sink_rows(Graph *graph);     // rows.c; every node of the graph must be needed
 
+// columns.c: whether it is a reduction that split_sweeps() would take out of its generate.
+bool reads_columns(const Node *node);
+
 // products.c: a copy of a matmul as plain nests or with a transpose left out, or NULL if it is better kept.
 Node *expand_product(Rewriter *rewriter, const Node *product);
 

@@ -3,9 +3,7 @@
 // to the regions that read it, so a chain of cheap arrays is stored once it is no longer cheap.
 #include "ir/passes/storing.h"
 
-#include "ir/bounds.h"
-#include "support/map.h"
-#include "support/memory.h"
+#include "ir/passes/rewrite.h"
 
 #include <limits.h>
 
@@ -27,7 +25,7 @@ enum {
 // One run of a region, with what has been inlined into it.
 typedef struct {
     int cost, size;
-    bool can_fail, has_free_order;
+    bool can_fail, has_free_order, has_sweep;
     int deadline; // the position at which an array that it reads may be overwritten
 } Work;
 
@@ -114,6 +112,7 @@ static void add_work(Work *total, Work part, int64_t times) {
     total->size = size < MAX_COST ? (int)size : MAX_COST;
     total->can_fail |= part.can_fail;
     total->has_free_order |= part.has_free_order;
+    total->has_sweep |= part.has_sweep;
     if (part.deadline < total->deadline) total->deadline = part.deadline;
 }
 
@@ -218,6 +217,10 @@ static const char CAN_FAIL[] = "it can fail, and is not read once in order";
 static const char *obstacle_at(Chooser *chooser, const Node *read, Work whole) {
     const Compound *compound = generate_read_by(read)->compound;
     if (chooser->facts[read->id].position >= whole.deadline) return "it reads an array that is then written in place";
+    // Only a map's own reductions are swept by rows.
+    const Node *reader = read->region->owner;
+    if (whole.has_sweep && !(reader && reader->op == OP_GENERATE && !is_inside_nest(reader->region)))
+        return "it reduces down columns";
     Region *places[FB_MAX_RANK] = {NULL};
     place_levels(read, places);
     int repeated_cost = 0;
@@ -366,6 +369,7 @@ static Work own_work(const Chooser *chooser, const Node *node) {
     if (is_index_arithmetic && node->region->params.count && mentions(node, node->region->params.items[0], 1))
         work.cost = 0;
     if (op_has_compound(node->op)) work.has_free_order = node->compound->order == ORDER_FREE;
+    work.has_sweep = reads_columns(node);
     if (op_is_bulk(node->op)) work.cost *= ASSUMED_EXTENT;
     if (node->op == OP_LITERAL) work.cost = node->operand_count < MAX_COST ? node->operand_count : MAX_COST;
     if (node->op != OP_INDEX) return work;

@@ -58,6 +58,8 @@ int fb_mpi_launched(void) {
     return 0;
 }
 
+bool fb_mpi_fakes_terminal(void) { return number_in("OMPI_COMM_WORLD_SIZE") > 0; }
+
 // Open MPI's own plug-ins look for its symbols among the global ones.
 static void *open_library(FbError *error) {
     static const char *const names[] = {"libmpi.so.40", "libmpi.so.12", "libmpich.so.12"};

@@ -11,6 +11,9 @@ typedef uintptr_t FbRequestHandle;
 // The number of ranks that a launcher's variables promise, or 0 if there are none or $FLOATYBOAT_MPI is `off`.
 int fb_mpi_launched(void);
 
+// Open MPI gives each rank a pseudo-terminal, even where what it prints goes to a file.
+bool fb_mpi_fakes_terminal(void);
+
 // All other calls must come from the thread that made this one.
 bool fb_mpi_start(int *rank, int *count, FbError *error);
 void fb_mpi_end(void);
