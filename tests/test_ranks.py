@@ -126,7 +126,8 @@ class Methods(RanksTest):
         self.assertLessEqual(report["bytes_sent"], 10 * 10 * 200 * 8)
 
     def test_a_gradient_sends_only_subtrees(self):
-        text = ("input a: f64[n, d]\ninput w: f64[d, m]\nfn loss(p) := {\n  (u, b) := p\n  sum(tanh(a @ u + b) ** 2)\n}\n"
+        text = ("input a: f64[n, d]\ninput w: f64[d, m]\nfn loss(p) := {\n  (u, b) := p\n"
+                "  sum(tanh(a @ u + b) ** 2)\n}\n"
                 "replay slope := flatten(grad(loss, (w * 1e-4, w[0])))\noutput slope\n")
         a = rough(50001, 19)
         self.assertLess(self.agree(text, ({"a": a, "w": rough(19, 21)}, 3, ""))["bytes_sent"], a.nbytes / 20)

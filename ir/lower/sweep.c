@@ -154,16 +154,16 @@ static void end_partials(Lowering *l, const Sweep *sweep, const Partials *partia
     const Compound *how = sweep->reduce->compound;
     if (sweep->continues) hand_on(l, partials->room.pointer, MUL(columns, part_count(sweep->reduce)));
     for (int part = 0; part < part_count(sweep->reduce); part++) {
-        Inst *result = result_of(l, sweep, part), *totals = partials->parts[part];
+        Inst *result = result_of(l, sweep, part), *rows = partials->parts[part];
         if (!partials->length) {
             fill(l, result, columns, padding(how->reduction, sweep->reduce->type)->constant);
-            combine_cuts(l, &partials->cuts, how->reduction, how->order == ORDER_TREE, totals, columns, result);
+            combine_cuts(l, &partials->cuts, how->reduction, how->order == ORDER_TREE, rows, columns, result);
         } else if (sweep->continues) {
-            COPY(result, totals, columns);
+            COPY(result, rows, columns);
         } else if (!sweep->is_serial) {
             WHEN (NE(partials->count, 1)) {
-                tree_of_rows(l, how->reduction, totals, partials->count, columns);
-                COPY(result, totals, columns);
+                tree_of_rows(l, how->reduction, rows, partials->count, columns);
+                COPY(result, rows, columns);
             }
         }
     }

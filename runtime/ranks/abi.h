@@ -36,13 +36,13 @@ FbBuffer *fb_piece_unshare(FbTask *task, FbBuffer *buffer, int64_t site, int64_t
 
 // Every rank lists the rows that each will read, or with -1 that all will, and then they fetch them together. A range
 // may run past the array. A piece of which all read everything is whole from then on.
-int32_t fb_piece_want(FbTask *task, FbBuffer *piece, int64_t rank, int64_t begin, int64_t end);
-int32_t fb_piece_fetch(FbTask *task, FbBuffer *piece, int64_t site);
+int32_t fb_piece_want(FbTask *task, FbBuffer *buffer, int64_t rank, int64_t begin, int64_t end);
+int32_t fb_piece_fetch(FbTask *task, FbBuffer *buffer, int64_t site);
 
 // Together, for an array whose rows the ranks make in turn: the first sets `*count`, of this rank's, to where they
 // start. Once they are written, the second moves each row to the rank whose share it is in.
 int32_t fb_piece_place(FbTask *task, int64_t *count);
-int32_t fb_piece_balance(FbTask *task, FbBuffer *piece);
+int32_t fb_piece_balance(FbTask *task, FbBuffer *buffer);
 
 // Cuts a range into the fewest aligned blocks whose lengths are powers of two, of at most `longest`. Gives i64: their
 // number, where each starts, and `end`.

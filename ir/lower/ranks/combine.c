@@ -2,10 +2,6 @@
 // runtime's forest.
 #include "ir/lower/ranks/ranks.h"
 
-_Static_assert((int)FB_JOIN_SUM == REDUCE_SUM && (int)FB_JOIN_PRODUCT == REDUCE_PRODUCT &&
-                   (int)FB_JOIN_MIN == REDUCE_MIN && (int)FB_JOIN_MAX == REDUCE_MAX,
-               "a reduction is passed as a join");
-
 Cuts cut_portion(Lowering *l, Portion portion, Inst *longest) {
     Inst *buffer = write_runtime(l->host, SERVICE_RANKS_CUT, buffer_type(),
                                  (Inst *[]){portion.first, ADD(portion.first, portion.count), longest});
@@ -22,7 +18,12 @@ Inst *size_of_cut(Lowering *l, const Cuts *cuts, Inst *number) {
 }
 
 void begin_forest(Lowering *l, FbType type, Reduction reduction, Inst *width, bool is_tree) {
-    SERVE(SERVICE_FOREST_BEGIN, integer(type), integer(reduction), width, integer(is_tree));
+    static const FbJoin joins[] = {[REDUCE_SUM] = FB_JOIN_SUM,
+                                   [REDUCE_PRODUCT] = FB_JOIN_PRODUCT,
+                                   [REDUCE_MIN] = FB_JOIN_MIN,
+                                   [REDUCE_MAX] = FB_JOIN_MAX};
+    REQUIRE((int)reduction < COUNT_OF(joins));
+    SERVE(SERVICE_FOREST_BEGIN, integer(type), integer(joins[reduction]), width, integer(is_tree));
 }
 
 void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,
@@ -48,8 +49,8 @@ void combine_ranks(Lowering *l, Reduction reduction, Inst *totals, Inst *width) 
     }
 }
 
-void fill(Lowering *l, Inst *elements, Inst *count, Scalar value) {
-    FOR (i, 0, count) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
+void fill(Lowering *l, Inst *elements, Inst *length, Scalar value) {
+    FOR (i, 0, length) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
 }
 
 void count_before(Lowering *l, Inst *counts, Inst *width) {

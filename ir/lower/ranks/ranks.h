@@ -82,7 +82,7 @@ void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tr
 void combine_ranks(Lowering *l, Reduction reduction, Inst *totals, Inst *width);
 
 void count_before(Lowering *l, Inst *counts, Inst *width); // each i64 becomes the total of the earlier ranks'
-void fill(Lowering *l, Inst *elements, Inst *count, Scalar value);
+void fill(Lowering *l, Inst *elements, Inst *length, Scalar value);
 
 // The serial order: `width` running totals come from the rank before, and go on. All then get the last rank's.
 void take_over(Lowering *l, Inst *totals, Inst *width);
