@@ -27,8 +27,11 @@ static bool print_explanation(const Options *options, Explanation *explanation, 
     bool has_loops = !explanation->is_rejected && (options->style == STYLE_TEXT || options->style == STYLE_JSON);
     BackendKind kind = options->backend.kind;
     if (has_loops) {
-        explanation_add_loops(explanation, pipeline_loops(graph, backend_target(kind, machine)),
+        Target target = backend_target(kind, machine);
+        explanation_add_loops(explanation, pipeline_loops(graph, target),
                               backend_driver(kind) ? backend_name(kind) : machine_processor(machine));
+        target.has_ranks = true;
+        if (kind == BACKEND_CPU) explanation_add_ranks(explanation, pipeline_loops(graph, target));
     }
 
     const char *text = styled(explanation, options->style, error);
@@ -79,7 +82,8 @@ const Command command_explain = {
     .details = "Lists each named value's type, class and demand; each order-sensitive operation's order and the\n"
                "demand that chose it; and which loops are fused, vectorised and threaded. With NAME, only that\n"
                "value and what it depends on. Nothing is run, so no inputs are needed.\n"
-               "With --backend cuda or vulkan, it shows which loops run on the device and which on the host.\n\n"
+               "With --backend cuda or vulkan, it shows which loops run on the device and which on the host.\n"
+               "On the cpu back end, it also lists what MPI ranks would gather, exchange, or each do in full.\n\n"
                "If a demand is rejected, its path is marked and the exit status is 1. The svg format needs Graphviz.\n",
     .examples = "  floatyboat explain examples/weather.fb\n"
                 "  floatyboat explain examples/weather.fb rain_with_wind --format svg -o wind.svg\n",

@@ -31,6 +31,7 @@ typedef struct {
     bool is_threaded;
     unsigned runs_on;
     bool is_split;               // between ranks, if it is large enough
+    bool is_replicated;          // it may be long, and every rank does all of it
     VECTOR(RankRead) rank_reads; // of arrays whose rows other ranks may hold
     VECTOR(Span) siblings;       // of the other reductions that share this loop
 } LoopNote;

@@ -2,6 +2,7 @@
 // there, and is null where it does not apply.
 #include "support/json.h"
 
+#include "driver/explain/outline.h"
 #include "driver/explain/words.h"
 #include "support/text.h"
 
@@ -75,6 +76,22 @@ static const char *piece_json(const Piece *piece) {
                   json_string(short_text(piece->span)), text_string(&loops));
 }
 
+static const char *arrays_json(const Explanation *explanation, RankArrays arrays) {
+    Text text = {0};
+    for (const RankArray *array = arrays.items; array < arrays.items + arrays.count; array++)
+        text_print(&text, "%s{\"name\": %s, \"input\": %s, %s}", text.length ? ", " : "", json_or_null(array->name),
+                   boolean(array->is_input),
+                   place_fields(array->span, outline_function_name(explanation->outline, array->span)));
+    return format("[%s]", text_string(&text));
+}
+
+static const char *sharing_json(const Explanation *explanation, const Sharing *sharing) {
+    return format("{%s, \"text\": %s, \"split\": %s, \"on_every_rank\": %s, \"gathers\": %s, \"exchanges\": %s}",
+                  place_fields(sharing->span, sharing->function), json_string(short_text(sharing->span)),
+                  boolean(sharing->is_split), boolean(sharing->is_replicated),
+                  arrays_json(explanation, sharing->gathered), arrays_json(explanation, sharing->exchanged));
+}
+
 static void add_element(Text *list, const char *element) {
     text_print(list, "%s\n    %s", list->length ? "," : "", element);
 }
@@ -84,12 +101,14 @@ static void print_list(Text *text, const char *name, const Text *list) {
 }
 
 const char *explanation_json(const Explanation *explanation) {
-    Text values = {0}, operations = {0}, loops = {0}, rejections = {0};
+    Text values = {0}, operations = {0}, loops = {0}, ranks = {0}, rejections = {0};
     Rows rows = value_rows(explanation);
     for (int i = 0; i < rows.count; i++) add_element(&values, value_json(rows.items[i]));
     rows = operation_rows(explanation);
     for (int i = 0; i < rows.count; i++) add_element(&operations, operation_json(rows.items[i]));
     for (int i = 0; i < explanation->pieces.count; i++) add_element(&loops, piece_json(explanation->pieces.items[i]));
+    for (int i = 0; i < explanation->sharings.count; i++)
+        add_element(&ranks, sharing_json(explanation, explanation->sharings.items[i]));
     for (int i = 0; i < explanation->rejections.count; i++) {
         Rejection rejection = explanation->rejections.items[i];
         add_element(&rejections,
@@ -103,6 +122,7 @@ const char *explanation_json(const Explanation *explanation) {
     print_list(&text, "values", &values);
     print_list(&text, "operations", &operations);
     print_list(&text, "loops", &loops);
+    print_list(&text, "ranks", &ranks);
     print_list(&text, "rejections", &rejections);
     text_print(&text, "\n}\n");
     return text_string(&text);

@@ -87,6 +87,21 @@ typedef struct {
 } Piece;
 
 typedef struct {
+    Span span;
+    const char *name; // or NULL
+    bool is_input;
+} RankArray;
+typedef VECTOR(RankArray) RankArrays;
+
+// How MPI ranks share a piece of source. With several loops, it may be both split and replicated.
+typedef struct {
+    Span span;
+    const char *function;
+    bool is_split, is_replicated;
+    RankArrays gathered, exchanged;
+} Sharing;
+
+typedef struct {
     const char *code;
     Items path; // from what is at fault to the demand
 } Rejection;
@@ -99,6 +114,7 @@ typedef struct {
     VECTOR(Rejection) rejections;
     const char *processor; // that the loops were compiled for, or NULL if they were not
     VECTOR(Piece *) pieces;
+    VECTOR(Sharing *) sharings; // of those that gather, exchange rows, or are long and replicated
 
     struct Outline *outline;
     int walks, time;
@@ -112,6 +128,11 @@ Explanation *explanation_of(const Module *module, Elaboration graphs, bool is_re
 bool explanation_focus(Explanation *explanation, const Graph *graph, const char *name, FbError *error);
 
 void explanation_add_loops(Explanation *explanation, LoopNotes notes, const char *processor);
+void explanation_add_ranks(Explanation *explanation, LoopNotes notes); // of a lowering for ranks
+
+bool explanation_shows(const Explanation *explanation, Span loop);
+const char *span_key(Span span); // interned
+int compare_loops(Span a, Span b);
 
 // In the order of the text.
 Rows value_rows(const Explanation *explanation);

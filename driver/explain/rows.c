@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const char *interned(const char *text) { return intern(text, strlen(text)); }
-static const char *span_key(Span span) {
+const char *span_key(Span span) {
     return interned(format("%p %u %u", (const void *)span.source, span.begin, span.end));
 }
 
@@ -63,7 +63,7 @@ static void find_needed_loops(Explanation *explanation, const Graph *graph, Item
         Node *node = dependencies->nodes[reached.items[i]];
         if (!node) continue;
         node = node->op == OP_PARAM && node->region->owner ? node->region->owner : producer_of(node);
-        if (op_has_regions(node->op)) map_put(&explanation->needed, span_key(node->span), node);
+        if (op_is_loop(node->op)) map_put(&explanation->needed, span_key(node->span), node);
     }
 }
 
@@ -146,10 +146,17 @@ static const char *note_key(const LoopNote *note) {
 }
 
 // Of two pieces that start together, the inner one comes first, as it is computed first.
-static int compare_pieces(const void *left, const void *right) {
-    Span a = (*(Piece *const *)left)->span, b = (*(Piece *const *)right)->span;
+int compare_loops(Span a, Span b) {
     int order = compare_spans(a, b);
     return order ? order : (a.end > b.end) - (a.end < b.end);
+}
+
+static int compare_pieces(const void *left, const void *right) {
+    return compare_loops((*(Piece *const *)left)->span, (*(Piece *const *)right)->span);
+}
+
+bool explanation_shows(const Explanation *explanation, Span loop) {
+    return !loop.source->is_prelude && (!explanation->focus || map_get(&explanation->needed, span_key(loop)));
 }
 
 // A piece with a loop of its own also has fused views, such as the rows of an `axis:` call, that nobody wrote.
@@ -176,8 +183,7 @@ void explanation_add_loops(Explanation *explanation, LoopNotes notes, const char
     for (int i = 0; i < notes.count; i++) {
         LoopNote *note = notes.items[i];
         const char *key = note_key(note);
-        if (note->span.source->is_prelude || map_get(&seen, key)) continue;
-        if (explanation->focus && !map_get(&explanation->needed, span_key(note->span))) continue;
+        if (!explanation_shows(explanation, note->span) || map_get(&seen, key)) continue;
         map_put(&seen, key, note);
 
         Piece *piece = piece_at(explanation, &pieces, note->span);

@@ -151,6 +151,34 @@ static Table loop_table(const Explanation *explanation) {
     return table;
 }
 
+static const char *array_list(const Explanation *explanation, RankArrays arrays) {
+    Text list = {0};
+    for (const RankArray *array = arrays.items; array < arrays.items + arrays.count; array++)
+        add_phrase(&list, ", ",
+                   array->name ? format("%s%s", array->is_input ? "input " : "", array->name)
+                               : format("the array at %s", short_place(explanation, array->span)));
+    return text_string(&list);
+}
+
+static Table rank_table(const Explanation *explanation) {
+    Table table = {0};
+    PUSH(table, (Line){.cells = {"place", "in", "source", "work", "needs"}});
+    for (int i = 0; i < explanation->sharings.count; i++) {
+        const Sharing *sharing = explanation->sharings.items[i];
+        Text needs = {0};
+        if (sharing->gathered.count)
+            add_phrase(&needs, "; ", format("gathers %s", array_list(explanation, sharing->gathered)));
+        if (sharing->exchanged.count)
+            add_phrase(&needs, "; ", format("exchanges rows of %s", array_list(explanation, sharing->exchanged)));
+        const char *work = !sharing->is_replicated ? "split"
+                           : sharing->is_split     ? "partly on every rank"
+                                                   : "on every rank";
+        PUSH(table, (Line){.cells = {short_place(explanation, sharing->span), sharing->function,
+                                     short_text(sharing->span), work, text_string(&needs)}});
+    }
+    return table;
+}
+
 static const char *path_text(Items path) {
     Text text = {0};
     for (int i = 0; i < path.count; i++) {
@@ -181,6 +209,7 @@ const char *explanation_text(const Explanation *explanation) {
     print_table(&text, "Order-sensitive operations", operation_table(explanation));
     if (explanation->processor)
         print_table(&text, format("Loops, on %s", explanation->processor), loop_table(explanation));
+    print_table(&text, "On MPI ranks, where the arrays are large", rank_table(explanation));
     print_table(&text, "Rejected demands", rejection_table(explanation));
     return text.length ? text_string(&text) : "The program computes no named value.\n";
 }

@@ -82,7 +82,15 @@ static void lower_dealt(Lowering *l, const Node *nest, const Region *level, Deal
     l->deal = NULL;
 }
 
+static bool may_be_long(const Node *loop) {
+    bool is_long = loop->op == OP_WHILE;
+    for (int i = 0; i < (op_is_nest(loop->op) ? loop->compound->region_count : 1); i++)
+        is_long = is_long || loop->operands[i]->high > SHORT_LOOP;
+    return is_long;
+}
+
 static void lower_replicated(Lowering *l, const Node *loop) {
+    lowered(l, loop)->note->is_replicated = may_be_long(loop);
     if (op_has_regions(loop->op)) bring_reads(l, loop, NULL);
     // Every rank stores into its own copy of a scatter's array, so each still has its share.
     for (int i = 0; loop->op != OP_SCATTER && i < loop->operand_count; i++) bring_whole(l, loop, loop->operands[i]);
