@@ -1,7 +1,7 @@
 // `floatyboat record`: runs a program once and writes its golden record. A file that is already there is replaced only
 // if it is a sound record itself, and that is settled before the program runs.
 #include "driver/command.h"
-#include "driver/golden/capture.h"
+#include "driver/golden/crew.h"
 #include "driver/golden/escape.h"
 #include "driver/golden/store.h"
 #include "support/text.h"
@@ -79,7 +79,7 @@ static bool save(Capture *capture, const Paths *words, const char *path, const S
 static FbStatus record_over(const Stored *old, const char *path, const Options *options) {
     const Paths words = {options->words.items, options->words.count, options->words.capacity};
     Capture capture;
-    bool ran = capture_run(&capture, &words, options->required, options);
+    bool ran = crew_capture(&capture, &words, options->required, options);
     diagnostics_print(&capture.diagnostics, stderr);
     capture.record.has_tolerance = options->has_tolerance;
     capture.record.tolerance = options->tolerance;
@@ -96,7 +96,7 @@ static FbStatus record_over(const Stored *old, const char *path, const Options *
     return status;
 }
 
-static FbStatus record_main(const Options *options) {
+static FbStatus record_program(const Options *options) {
     const char *path = path_followed(options->output ? options->output : path_of_record(options->words.items[0]));
     Stored old = {0};
     FbError error;
@@ -105,6 +105,8 @@ static FbStatus record_main(const Options *options) {
     return status;
 }
 
+static FbStatus record_main(const Options *options) { return crew_perform(options, record_program); }
+
 const Command command_record = {
     .name = "record",
     .arguments = "FILE [INPUT...]",
@@ -112,10 +114,12 @@ const Command command_record = {
     .details = "The inputs are those of `run`, other than standard input. The record keeps them, --require and\n"
                "--tolerance, so `floatyboat test` needs only the record. Commit it, with any .npy files beside it.\n\n"
                "The tolerance is relative: an approx value fails if |new - old| > T * max(|new|, |old|). Without\n"
-               "one, no approx value fails.\n",
+               "one, no approx value fails.\n\n"
+               "Under mpirun the ranks share the run, and rank 0 writes the record.\n",
     .examples = "  floatyboat record examples/weather.fb examples/weather.csv -o weather.golden\n"
                 "  floatyboat record examples/four_numbers.fb 'x=[0.1,0.2,0.3]' --tolerance 1e-12 -o tenths.golden\n",
     .options = CAPTURE_OPTIONS | OPTION_REQUIRE | OPTION_RECORD | OPTION_TOLERANCE,
     .least_words = 1,
+    .shares_ranks = true,
     .main = record_main,
 };

@@ -2,6 +2,7 @@
 // a record, or with a path, is that one's outcome, and the rest still run.
 #include "driver/command.h"
 #include "driver/golden/compare.h"
+#include "driver/golden/crew.h"
 #include "driver/golden/escape.h"
 #include "driver/golden/junit.h"
 #include "driver/golden/store.h"
@@ -62,7 +63,7 @@ static bool update(Capture *capture, const Record *old, const char *path, FbErro
 static Outcome rerun(Tester *tester, const Record *record, const char *path) {
     Paths words = words_of(record, path, &tester->used);
     Capture capture;
-    bool ran = capture_run(&capture, &words, record->required, tester->options);
+    bool ran = crew_capture(&capture, &words, record->required, tester->options);
     for (int i = 0; i < capture.files.count; i++) PUSH(tester->used, capture.files.items[i]);
 
     Comparison comparison = compare_run(record, &capture);
@@ -178,7 +179,7 @@ static FbStatus write_junit(const Tester *tester, const char *path) {
     return ok ? FB_OK : command_fail(&error);
 }
 
-static FbStatus test_main(const Options *options) {
+static FbStatus test_paths(const Options *options) {
     // As in `test --junit *.golden`, where the report's own name was forgotten.
     const char *junit = options->junit;
     if (junit && (path_ends_with(junit, ".golden") || path_ends_with(junit, ".fb"))) return refuse_junit(junit);
@@ -193,6 +194,8 @@ static FbStatus test_main(const Options *options) {
     return status;
 }
 
+static FbStatus test_main(const Options *options) { return crew_perform(options, test_paths); }
+
 const Command command_test = {
     .name = "test",
     .arguments = "PATH...",
@@ -202,10 +205,12 @@ const Command command_test = {
                "  program changed  its text or an import's, other than in comments and layout\n"
                "  input changed    the values of an input or a source\n"
                "  promise broken   neither, so the record was edited or the compiler is at fault\n"
-               "An approx output that differs is shown, and fails only beyond the record's tolerance.\n",
+               "An approx output that differs is shown, and fails only beyond the record's tolerance.\n"
+               "Under mpirun the ranks share each run, and rank 0 prints and writes.\n",
     .examples = "  floatyboat test examples\n"
                 "  floatyboat test examples/weather.fb --workers 8 --grain 1 --junit results.xml\n",
     .options = CAPTURE_OPTIONS | OPTION_UPDATE | OPTION_JUNIT,
     .least_words = 1,
+    .shares_ranks = true,
     .main = test_main,
 };

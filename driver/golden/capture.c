@@ -1,11 +1,16 @@
 // Takes a program through the same steps as `run`, and digests what goes into each. A failure keeps the digests so far,
 // since they tell why a program that once ran no longer does.
+//
+// Ranks take the steps together, and agree after each that one may fail alone. Only the first rank's capture is whole.
 #include "driver/golden/capture.h"
 
 #include "driver/golden/escape.h"
 #include "frontend/fingerprint.h"
 #include "frontend/parse.h"
 #include "ir/sites.h"
+#include "runtime/ranks/deliver.h"
+#include "runtime/ranks/lead.h"
+#include "runtime/ranks/ranks.h"
 #include "support/map.h"
 #include "support/text.h"
 
@@ -105,9 +110,35 @@ static bool bind_inputs(Capture *capture, const Graph *graph, const Paths *words
         if (part.length == 0) continue;
         if (!admit_file(capture, format("%.*s", (int)part.length, words->items[i] + part.start))) return false;
     }
+    return true;
+}
+
+// A large input that had to be converted is split. If a rank's files differ from the first's, so would its messages.
+static bool gather_inputs(Capture *capture, const Graph *graph) {
+    FbProgram program = describe_program(graph, &(Sites){0});
+    const FbArray *arrays = fb_inputs_arrays(capture->job.inputs);
+    FbError *error = &capture->error;
+    Text layout = {0};
+    for (int i = 0; i < program.input_count; i++)
+        if (arrays[i].is_split) text_print(&layout, "%d %s\n", i, record_shape_text(&arrays[i]));
+    FbDigest own = {0};
+    bool ok = fb_digest(&(FbBytes){text_string(&layout), layout.length}, 1, &own);
+    FbDigest first = own;
+    if (!fb_ranks_announce(&first, sizeof first, error)) return false;
+    ok = (ok || fb_error_no_memory(error)) &&
+         (strcmp(own.hex, first.hex) == 0 || fb_error(error, FB_USAGE, "the input files are not those of rank 0"));
+    if (!fb_ranks_concur(ok, error)) return false;
+    for (int i = 0; i < program.input_count; i++)
+        if (arrays[i].is_split && !fb_ranks_gather_array(&arrays[i], error)) return false;
+    return true;
+}
+
+static bool digest_inputs(Capture *capture, const Graph *graph) {
+    FbProgram program = describe_program(graph, &(Sites){0});
+    const FbArray *arrays = fb_inputs_arrays(capture->job.inputs);
     for (int i = 0, count = fb_declared_count(&program); i < count; i++) {
         const FbInput *declared = &program.inputs[i];
-        const FbArray *array = &fb_inputs_arrays(capture->job.inputs)[i];
+        const FbArray *array = &arrays[i];
         RecordInput input = {.name = intern(declared->name, strlen(declared->name)),
                              .is_source = declared->source != NULL,
                              .is_default = !array->data,
@@ -128,36 +159,52 @@ static void keep_outputs(Capture *capture) {
         if (declared->grounding != FB_READS_THE_MOMENT) {
             output.class = declared->class;
             output.array = fb_run_outputs(capture->job.run)[i];
+            output.array.is_split = false; // it has been gathered
         }
         PUSH(capture->record.outputs, output);
     }
 }
 
-bool capture_run(Capture *capture, const Paths *words, FbClass required, const Options *schedule) {
-    *capture = (Capture){.step = STEP_READ, .record.required = required, .job.options = schedule};
+// As far as binding the inputs. NULL if a step fails.
+static const Graph *prepare(Capture *capture, const Paths *words) {
     FbError *error = &capture->error;
     const Source *source = refuse_standard_input(words, error) ? read_program(capture, words->items[0]) : NULL;
-    if (!source) return false;
+    if (!source) return NULL;
     Module *module = parse(&capture->diagnostics, source);
-    if (module && !digest_program(capture, module)) return false;
+    if (module && !digest_program(capture, module)) return NULL;
 
     capture->step = STEP_CHECK;
-    const Graph *graph = module ? pipeline_check_module(&capture->diagnostics, module, required) : NULL;
-    error->status = diagnostics_status(&capture->diagnostics);
-    if (!graph) return false;
+    const Graph *graph = module ? pipeline_check_module(&capture->diagnostics, module, capture->record.required) : NULL;
+    if (!graph) {
+        fb_error(error, diagnostics_status(&capture->diagnostics), "%s is not accepted", escape_name(words->items[0]));
+        return NULL;
+    }
 
     capture->step = STEP_BIND;
-    if (!bind_inputs(capture, graph, words)) return false;
+    return bind_inputs(capture, graph, words) ? graph : NULL;
+}
+
+static bool take_steps(Capture *capture, const Paths *words) {
+    FbError *error = &capture->error;
+    Job *job = &capture->job;
+    const Graph *graph = prepare(capture, words);
+    if (!fb_ranks_concur(graph != NULL, error) || !gather_inputs(capture, graph)) return false;
+    if (!fb_ranks_concur(fb_ranks_own() > 0 || digest_inputs(capture, graph), error)) return false;
 
     capture->step = STEP_LOAD;
-    if (!job_ready(&capture->job, graph, &schedule->run, error)) return false;
+    if (!fb_ranks_concur(job_ready(job, graph, &job->options->run, error), error)) return false;
 
     capture->step = STEP_RUN;
-    if (!job_execute(&capture->job, error)) return false;
+    if (!job_execute(job, error) || (fb_ranks_count() > 1 && !fb_ranks_gather_outputs(job->run, error))) return false;
 
     capture->step = STEP_DONE;
     keep_outputs(capture);
     return true;
+}
+
+bool capture_run(Capture *capture, const Paths *words, FbClass required, const Options *schedule) {
+    *capture = (Capture){.step = STEP_READ, .record.required = required, .job.options = schedule};
+    return take_steps(capture, words) || fb_ranks_relay(&capture->error);
 }
 
 void capture_release(Capture *capture) { job_free(&capture->job); }

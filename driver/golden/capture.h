@@ -23,7 +23,7 @@ typedef struct {
 } Capture;
 
 // `words` is FILE [INPUT...], and `schedule` gives the back end and the workers. The outputs last until
-// capture_release(), which is called whether or not this succeeds.
+// capture_release(), which is called whether or not this succeeds. All ranks call it together; see crew.h.
 bool capture_run(Capture *capture, const Paths *words, FbClass required, const Options *schedule);
 void capture_release(Capture *capture);
 

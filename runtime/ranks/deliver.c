@@ -81,6 +81,13 @@ static bool collect(const FbRun *run, const char *directory, FbError *error) {
 
 bool fb_ranks_gather_outputs(const FbRun *run, FbError *error) { return collect(run, NULL, error); }
 
+bool fb_ranks_gather_array(const FbArray *array, FbError *error) {
+    fb_error_no_memory(error);
+    fb_meeting_begin();
+    bool ok = fb_ranks_own() == 0 ? receive_shares(array, NULL, NULL, NULL) : send_share(array);
+    return fb_link_conclude(fb_meeting_end(ok), 0, error);
+}
+
 bool fb_ranks_deliver(const FbRun *run, const FbOptions *options, FbError *error) {
     return collect(run, options->out, error) &&
            (options->out || fb_ranks_own() > 0 ||

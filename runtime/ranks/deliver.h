@@ -10,6 +10,9 @@ bool fb_ranks_deliver(const FbRun *run, const FbOptions *options, FbError *error
 // Every rank calls this. Afterwards the first holds all of each output.
 bool fb_ranks_gather_outputs(const FbRun *run, FbError *error);
 
+// The same for one split array, such as an input.
+bool fb_ranks_gather_array(const FbArray *array, FbError *error);
+
 // On the first rank, while it saves: hands over a split output's bytes in order. If `take` fails, errno is left as it
 // set it.
 typedef bool FbPartTaker(void *context, const char *bytes, size_t size);
