@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LANES = 1024 };
+enum { MAX_LANES = 1024, MAX_RANKS = 1 << 20 };
 
 typedef struct {
     Option option;
@@ -45,6 +45,7 @@ static const OptionInfo table[] = {
     {OPTION_CLASSES, "--classes", NULL, "also time it as if everything were exact, replay and approx"},
     {OPTION_FIX, "--fix", NULL, "write the classes that repair `escape` errors"},
     {OPTION_BACKENDS, "--backends", "LIST", "the back ends to compare, with commas between; cpu,ref by default"},
+    {OPTION_RANKS, "--ranks", "LIST", "also run on these numbers of MPI ranks, such as 1,2,3,5"},
     {OPTION_RECORD, "-o", "PATH", "the record; by default FILE with .golden for .fb"},
     {OPTION_TOLERANCE, "--tolerance", "T", "how far an approx output may move before `test` fails"},
     {OPTION_UPDATE, "--update", NULL, "accept the new results"},
@@ -97,6 +98,20 @@ static bool set_backends(Options *options, const char *list, FbError *error) {
         BackendKind kind = BACKEND_CPU;
         if (!choose_backend("each of --backends", format("%.*s", length, list), false, &kind, error)) return false;
         PUSH(options->backends, kind);
+        list += length;
+    } while (*list++ == ',');
+    return true;
+}
+
+static bool set_ranks(Options *options, const char *list, FbError *error) {
+    options->ranks.count = 0;
+    do {
+        int length = (int)strcspn(list, ",");
+        int64_t count = 0;
+        if (!fb_option_count("each of --ranks", format("%.*s", length, list), MAX_RANKS, &count, error)) return false;
+        bool is_new = count > 1;
+        for (int i = 0; i < options->ranks.count; i++) is_new &= options->ranks.items[i] != count;
+        if (is_new) PUSH(options->ranks, (int)count);
         list += length;
     } while (*list++ == ',');
     return true;
@@ -182,6 +197,7 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
         return choose_backend(info->name, value, info->option == OPTION_NATIVE_BACKEND, &options->backend.kind, error);
     case OPTION_DEVICE: options->backend.device = value; return true;
     case OPTION_BACKENDS: return set_backends(options, value, error);
+    case OPTION_RANKS: return set_ranks(options, value, error);
     case OPTION_TOLERANCE: return set_tolerance(options, value, error);
     case OPTION_CLASSES: options->classes = true; return true;
     case OPTION_FIX: options->fix = true; return true;

@@ -39,6 +39,7 @@ typedef enum {
     OPTION_CLASSES = 1 << 27,
     OPTION_DEVICE = 1 << 28,
     OPTION_NATIVE_BACKEND = 1 << 29, // for a command that runs nothing
+    OPTION_RANKS = 1 << 30,          // the last bit that an enumerator can have
 } Option;
 
 typedef enum { STAGE_UNNAMED, STAGE_GRAPH, STAGE_FUSED, STAGE_KERNELS } Stage;
@@ -60,6 +61,7 @@ typedef struct {
     bool shared, from_stdin;
     bool fix, update, clear, classes;
     VECTOR(BackendKind) backends; // each once; none if --backends was not given
+    VECTOR(int) ranks;            // the counts above 1 of --ranks, each once
     bool has_tolerance;
     double tolerance;
 } Options;

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { MAX_COLUMNS = 8 };
+enum { MAX_COLUMNS = 10 };
 
 typedef struct {
     const char *cells[MAX_COLUMNS]; // ASCII; the first NULL ends the row

@@ -1,8 +1,9 @@
 // `floatyboat verify`: binds the inputs once, runs the program under each schedule of a grid, and tallies the outputs
-// as they come, so that only one run's arrays are alive at a time. verify/ has the grid, the tally and the printing.
+// as they come, so that only one run's arrays are alive at a time. verify/ has the grid, the tally, the printing, and
+// the launcher that starts ranks.
 #include "driver/command.h"
 #include "driver/job.h"
-#include "driver/verify/findings.h"
+#include "driver/verify/launcher.h"
 #include "frontend/parse.h"
 #include "ir/sites.h"
 #include "support/text.h"
@@ -34,12 +35,18 @@ static bool try_schedule(Job *job, const Schedule *schedule, Findings *findings,
     return findings_add(findings, trial, fb_run_outputs(job->run), error);
 }
 
-static bool try_grid(Job *job, const Graph *graph, Findings *findings, FbError *error) {
+static bool try_grid(Job *job, const Launcher *launcher, const Graph *graph, Findings *findings, FbError *error) {
     const Schedule *schedules = findings->grid.schedules.items;
     int count = findings->grid.schedules.count;
     bool is_going = true;
     for (int i = 0; is_going && i < count; i++) {
-        show_progress(format("run %d of %d, on %s", i + 1, count, backend_name(schedules[i].backend.kind)));
+        int ranks = schedules[i].ranks;
+        show_progress(format("run %d of %d, on %s", i + 1, count,
+                             ranks ? format("%d ranks", ranks) : backend_name(schedules[i].backend.kind)));
+        if (ranks) {
+            is_going = launcher_try(launcher, &schedules[i], findings, error);
+            continue;
+        }
         bool is_loaded = i > 0 && schedules_share_code(&schedules[i - 1], &schedules[i]);
         is_going = (is_loaded || job_load(job, graph, schedules[i].backend, error)) &&
                    try_schedule(job, &schedules[i], findings, error);
@@ -48,11 +55,12 @@ static bool try_grid(Job *job, const Graph *graph, Findings *findings, FbError *
     return is_going;
 }
 
-static bool verify(Job *job, const Source *source, const Graph *graph, Findings *findings, FbError *error) {
+static bool verify(Job *job, const Launcher *launcher, const Source *source, const Graph *graph, Findings *findings,
+                   FbError *error) {
     const FbArray *inputs = fb_inputs_arrays(job->inputs);
     int64_t elements = count_elements(inputs, findings->program.input_count);
     if (!grid_plan(&findings->grid, job->options, elements, error)) return false;
-    if (!try_grid(job, graph, findings, error)) return false;
+    if (!try_grid(job, launcher, graph, findings, error)) return false;
 
     if (findings->failures < findings->trials.count) {
         Diagnostics warnings = {0};
@@ -77,7 +85,11 @@ static FbStatus verify_main(const Options *options) {
     Findings findings = findings_new(&interface, options->required);
     Job job = {.options = options};
     FbError error;
-    bool passed = job_bind(&job, graph, &error) && verify(&job, source, graph, &findings, &error);
+    Launcher launcher;
+    bool passed = launcher_open(&launcher, options, &error) && job_bind(&job, graph, &error) &&
+                  launcher_take_inputs(&launcher, options, job.inputs, &error) &&
+                  verify(&job, &launcher, source, graph, &findings, &error);
+    launcher_close(&launcher);
     FbStatus status = passed ? FB_OK : command_fail(&error);
     job_free(&job);
     findings_free(&findings);
@@ -90,13 +102,14 @@ const Command command_verify = {
     .summary = "Run a program under many schedules, and show which outputs move",
     .details = "Takes inputs as `run` does, and runs under a grid of workers, grains, processors, modelled\n"
                "lanes and back ends. --workers, --grain, --cpu and --lanes each add a value to the grid.\n"
-               "On a GPU, only the grain varies.\n"
+               "On a GPU, only the grain varies. --ranks adds runs under mpirun, or under the launcher\n"
+               "that $FLOATYBOAT_MPIRUN names.\n"
                "For each output it shows the class, the number of bit patterns seen and their spread in\n"
                "ULPs. The status is 1 if an exact or replay output moved.\n",
     .examples = "  floatyboat verify examples/four_numbers.fb\n"
                 "  floatyboat verify examples/weather.fb examples/weather.csv --backends ref --lanes 3 --format json\n",
-    .options = OPTION_REQUIRE | OPTION_BACKENDS | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU |
-               OPTION_LANES | OPTION_REPORT_FORMAT,
+    .options = OPTION_REQUIRE | OPTION_BACKENDS | OPTION_RANKS | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN |
+               OPTION_CPU | OPTION_LANES | OPTION_REPORT_FORMAT,
     .least_words = 1,
     .main = verify_main,
 };

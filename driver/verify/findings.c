@@ -26,6 +26,11 @@ bool findings_add(Findings *findings, Trial trial, const FbArray *outputs, FbErr
     if (strcmp(asked, ran) != 0) {
         return fb_error(error, FB_USAGE, "the back end %s did not run: %s ran in its place", asked, ran);
     }
+    if (trial.schedule.ranks && trial.report.ranks != trial.schedule.ranks) {
+        fb_error(error, FB_USAGE, "%d ranks were asked for, but the run had %d", trial.schedule.ranks,
+                 trial.report.ranks);
+        return fb_error_note(error, "help: check the launcher, and that FLOATYBOAT_MPI is not `off`");
+    }
 
     if (trial.failure) {
         trial.failure = duplicate(trial.failure, sizeof *trial.failure);
@@ -54,7 +59,7 @@ int findings_broken_promises(const Findings *findings) {
 static const char *first_flags(const Findings *findings, bool failed) {
     const Trial *trial = findings->trials.items;
     while ((trial->failure != NULL) != failed) trial++;
-    return schedule_flags(&trial->schedule, findings->required);
+    return schedule_text(&trial->schedule, findings->required);
 }
 
 bool findings_conclude(const Findings *findings, FbError *error) {

@@ -26,8 +26,8 @@ typedef struct {
 Findings findings_new(const FbProgram *program, FbClass required);
 void findings_free(Findings *findings);
 
-// `outputs` is not read if the trial failed. A trial that ran on another back end or processor than its schedule names
-// is refused, since it would agree with the other for no reason worth knowing.
+// `outputs` is not read if the trial failed. A trial that ran on another back end, processor or number of ranks than
+// its schedule names is refused, since it would agree with the other for no reason worth knowing.
 bool findings_add(Findings *findings, Trial trial, const FbArray *outputs, FbError *error);
 
 // Whether every schedule must give the same bits.

@@ -1,7 +1,7 @@
 // Lays out the grid. Each back end has a table with a row for each worker count, and a column for each grain (if
 // compiled, once for each processor) or each count of lanes (on `ref`). A small input runs every cell. A large one runs
 // a diagonal, which still meets every value of each axis, and the whole of a row or column that the user chose. A GPU
-// has only grains to vary.
+// has only grains to vary. Each start of MPI is slow, so a count of ranks gets three schedules.
 //
 // Nothing here depends on timing, so the same command on the same machine always tries the same schedules.
 #include "driver/verify/grid.h"
@@ -115,13 +115,38 @@ static bool add_device(Grid *grid, BackendKind kind, const Options *options, FbE
     return true;
 }
 
+// Only a small grain splits a small input, and only the default one leaves some arrays whole beside those that are
+// split.
+static bool add_ranks(Grid *grid, const Options *options, FbError *error) {
+    if (options->ranks.count == 0) return true;
+    const char *reason = NULL;
+    Machine *machine = machine_new(options->backend.cpu, true, &reason);
+    if (!machine) return fb_error(error, FB_USAGE, "%s", reason);
+    Schedule schedule = {.backend.cpu = options->backend.cpu, .processor = machine_processor(machine)};
+    machine_free(machine);
+
+    int64_t grain = options->run.grain ? options->run.grain : 1;
+    const int workers[] = {1, 2, options->run.workers ? options->run.workers : 3};
+    const int64_t grains[] = {grain, 0, grain};
+    for (int i = 0; i < options->ranks.count; i++) {
+        schedule.ranks = options->ranks.items[i];
+        for (int k = 0; k < COUNT_OF(workers) - (options->run.workers == 1); k++) {
+            schedule.workers = workers[k];
+            schedule.grain = grains[k];
+            PUSH(grid->schedules, schedule);
+        }
+    }
+    return true;
+}
+
 // An option that changed nothing would leave its user believing that its value had been tried.
 static bool check_used(const Options *options, FbError *error) {
-    bool has_ref = options->backends.count == 0, has_processor = has_ref, has_gpu = false;
+    bool has_ref = options->backends.count == 0, has_processor = has_ref, has_cpu = has_ref, has_gpu = false;
     for (int i = 0; i < options->backends.count; i++) {
         BackendKind kind = options->backends.items[i];
         has_ref |= kind == BACKEND_REF;
         has_processor |= kind == BACKEND_CPU || kind == BACKEND_C;
+        has_cpu |= kind == BACKEND_CPU;
         has_gpu |= backend_driver(kind) != NULL;
     }
     const char *need = NULL;
@@ -130,6 +155,7 @@ static bool check_used(const Options *options, FbError *error) {
     if (options->backend.lanes && !has_ref) need = "--lanes needs `ref`";
     if (options->run.grain && !has_processor && !has_gpu) need = "--grain needs `cpu`";
     if (options->backend.cpu && !has_processor) need = "--cpu needs `cpu`";
+    if (options->ranks.count && !has_cpu) need = "--ranks needs `cpu`";
     return !need || fb_error(error, FB_USAGE, "%s among --backends", need);
 }
 
@@ -153,7 +179,7 @@ bool grid_plan(Grid *grid, const Options *options, int64_t input_elements, FbErr
             break;
         }
     }
-    return true;
+    return add_ranks(grid, options, error);
 }
 
 bool schedules_share_code(const Schedule *a, const Schedule *b) {
@@ -181,4 +207,9 @@ const char *schedule_flags(const Schedule *schedule, FbClass required) {
     if (schedule->grain) text_print(&text, " --grain %" PRId64, schedule->grain);
     if (schedule->backend.lanes) text_print(&text, " --lanes %d", schedule->backend.lanes);
     return text_string(&text);
+}
+
+const char *schedule_text(const Schedule *schedule, FbClass required) {
+    const char *flags = schedule_flags(schedule, required);
+    return schedule->ranks ? format("%s on %d ranks", flags, schedule->ranks) : flags;
 }

@@ -12,6 +12,7 @@ typedef struct {
     const char *processor; // what backend.cpu stands for; NULL on a back end that compiles for none
     int workers;
     int64_t grain; // 0 for the default
+    int ranks;     // that a launcher is to start, or 0 to run in this process
 } Schedule;
 
 typedef struct {
@@ -31,5 +32,8 @@ bool schedules_share_code(const Schedule *a, const Schedule *b);
 
 // The options, separated by spaces, with which `floatyboat run` takes this schedule.
 const char *schedule_flags(const Schedule *schedule, FbClass required);
+
+// Those, and then its ranks if it has any.
+const char *schedule_text(const Schedule *schedule, FbClass required);
 
 #endif

@@ -51,12 +51,13 @@ static const char *trial_json(const Findings *findings, int position) {
     char seconds[FB_SCALAR_TEXT_SIZE];
     fb_format_f64(seconds, report->seconds);
     return format("{\"backend\": %s, \"device\": %s, \"processor\": %s, \"workers\": %d, \"grain\": %s, \"lanes\": %s, "
-                  "\"ranks\": %d, \"device_kernels\": %" PRId64 ", \"host_kernels\": %" PRId64 ", \"seconds\": %s, "
+                  "\"ranks\": %d, \"messages\": %" PRId64 ", \"bytes_sent\": %" PRId64 ", \"device_kernels\": %" PRId64
+                  ", \"host_kernels\": %" PRId64 ", \"seconds\": %s, "
                   "\"flags\": %s, \"error\": %s}",
                   json_string(report->backend), json_string(report->device), json_or_null(trial->processor),
                   report->workers, count_or_null(trial->schedule.grain), count_or_null(trial->schedule.backend.lanes),
-                  report->ranks, report->device_kernels, report->host_kernels, seconds,
-                  json_string(schedule_flags(&trial->schedule, findings->required)),
+                  report->ranks, report->messages, report->bytes_sent, report->device_kernels, report->host_kernels,
+                  seconds, json_string(schedule_flags(&trial->schedule, findings->required)),
                   json_or_null(trial->failure ? trial->failure->message : NULL));
 }
 

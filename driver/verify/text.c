@@ -31,7 +31,7 @@ static const char *counted(int count, const char *noun) {
 static const char *number(int64_t value) { return format("%" PRId64, value); }
 
 static const char *flags_of(const Findings *findings, int run) {
-    return schedule_flags(&findings->trials.items[run].schedule, findings->required);
+    return schedule_text(&findings->trials.items[run].schedule, findings->required);
 }
 
 static const char *processor_text(const Trial *trial) {
@@ -41,12 +41,12 @@ static const char *processor_text(const Trial *trial) {
 
 static bool ran_alike(const Trial *a, const Trial *b) {
     return strcmp(a->report.backend, b->report.backend) == 0 && strcmp(a->report.device, b->report.device) == 0 &&
-           strcmp(processor_text(a), processor_text(b)) == 0;
+           a->report.ranks == b->report.ranks && strcmp(processor_text(a), processor_text(b)) == 0;
 }
 
-static Row row_of_trials(const Trial *trials, int count) {
+static Row row_of_trials(const Trial *trials, int count, bool has_ranks) {
     Words workers = {0}, grains = {0}, lanes = {0};
-    int64_t on_host = 0, on_device = 0;
+    int64_t on_host = 0, on_device = 0, sent = 0;
     for (const Trial *trial = trials; trial < trials + count; trial++) {
         const Schedule *schedule = &trial->schedule;
         add_once(&workers, number(trial->report.workers));
@@ -55,6 +55,7 @@ static Row row_of_trials(const Trial *trials, int count) {
         } else {
             add_once(&grains, schedule->grain ? number(schedule->grain) : "default");
         }
+        sent += trial->report.bytes_sent;
         on_host += trial->report.host_kernels;
         on_device += trial->report.device_kernels;
     }
@@ -62,7 +63,8 @@ static Row row_of_trials(const Trial *trials, int count) {
                               ? format("%s on the device, %s on the host", number(on_device), number(on_host))
                               : number(on_host);
     return (Row){{trials->report.backend, trials->report.device, processor_text(trials), joined(&workers, ","),
-                  joined(&grains, ","), joined(&lanes, ","), number(count), kernels}};
+                  joined(&grains, ","), joined(&lanes, ","), number(count), kernels,
+                  has_ranks ? number(trials->report.ranks) : NULL, trials->report.ranks > 1 ? number(sent) : "-"}};
 }
 
 static void print_idle_devices(Text *text, const Findings *findings) {
@@ -79,11 +81,13 @@ static void print_idle_devices(Text *text, const Findings *findings) {
 
 static void print_trials(Text *text, const Findings *findings) {
     Table table = {0};
-    PUSH(table, (Row){{"back end", "device", "processor", "workers", "grains", "lanes", "runs", "kernels"}});
+    bool has_ranks = LAST(findings->trials).schedule.ranks > 0;
+    PUSH(table, (Row){{"back end", "device", "processor", "workers", "grains", "lanes", "runs", "kernels",
+                       has_ranks ? "ranks" : NULL, "bytes sent"}});
     const Trial *trials = findings->trials.items;
     for (int begin = 0, end = 0; begin < findings->trials.count; begin = end) {
         while (end < findings->trials.count && ran_alike(&trials[begin], &trials[end])) end++;
-        PUSH(table, row_of_trials(&trials[begin], end - begin));
+        PUSH(table, row_of_trials(&trials[begin], end - begin, has_ranks));
     }
     text_print(text, "%s", table_text(&table));
     print_idle_devices(text, findings);

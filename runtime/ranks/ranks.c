@@ -66,8 +66,7 @@ FbStatus fb_ranks_end(FbStatus status) {
     return verdict.status;
 }
 
-// As in `-`, `x=-` and `x=-:price`.
-static bool names_stdin(const char *argument) {
+bool fb_argument_names_stdin(const char *argument) {
     const char *path = strchr(argument, '=') ? strchr(argument, '=') + 1 : argument;
     size_t length = strcspn(path, ":");
     return length > 0 && ((length == 1 && *path == '-') || (length == 10 && strncmp(path, "/dev/stdin", length) == 0));
@@ -87,7 +86,7 @@ static bool copy_stdin(int copy) {
 bool fb_ranks_share_stdin(int count, const char *const *arguments, FbError *error) {
     if (fb_ranks_count() == 1) return true;
     bool is_read = false;
-    for (int i = 0; i < count; i++) is_read |= names_stdin(arguments[i]);
+    for (int i = 0; i < count; i++) is_read |= fb_argument_names_stdin(arguments[i]);
     fb_meeting_begin();
     bool ok = fb_link_broadcast(&is_read, sizeof is_read, 0);
     if (ok && is_read) {

@@ -21,6 +21,7 @@ int fb_ranks_cores(void);  // this rank's part of its machine's; 0 unless they h
 
 // A launcher gives standard input to the first rank alone. This gives all a copy, if an argument reads it.
 bool fb_ranks_share_stdin(int count, const char *const *arguments, FbError *error);
+bool fb_argument_names_stdin(const char *argument); // as `-`, `x=-` and `x=-:price` do
 
 // An array of fewer elements is not worth splitting, nor is an operation of fewer steps.
 enum { FB_SPLIT_WORK = 1 << 18 };
