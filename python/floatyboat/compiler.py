@@ -33,8 +33,9 @@ def _find_compiler() -> str:
 
 
 def _execute(command: Sequence[str], text: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    # If this process is one of a launcher's ranks, a child inherits the variables that would make it one too.
     try:
-        return subprocess.run(command, input=text, capture_output=True)
+        return subprocess.run(command, input=text, capture_output=True, env=os.environ | {"FLOATYBOAT_MPI": "off"})
     except OSError as error:
         raise usage(f"cannot run {command[0]}: {error.strerror}") from None
 
