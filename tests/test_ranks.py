@@ -167,6 +167,7 @@ class Jobs(RanksTest):
         printed = self.shares("3 floatyboat run total.fb x=x.npy --grain 1", launcher=["mpirun.mpich"])
         self.assertEqual(printed, self.succeeds("run total.fb x=x.npy"))
         self.stops(["2 floatyboat run pick.fb x=x.npy i=5000"], 4, "5000", launcher=["mpirun.mpich"])
+        self.assertNotIn("UCX", self.stops(["3 floatyboat run pick.fb none.npy"], 3, launcher=["mpirun.mpich"]))
 
     def test_ranks_share_the_cores(self):
         cores = int(self.succeeds("run workers.fb").split()[-1])

@@ -102,6 +102,9 @@ static bool load(FbError *error) {
 }
 
 bool fb_mpi_start(int *rank, int *count, FbError *error) {
+    // UCX, which both families may use, logs among our results, and warns of each message that a failure left unread.
+    setenv("UCX_LOG_FILE", "stderr", false);
+    setenv("UCX_LOG_LEVEL", "error", false);
     if (!load(error)) return false;
     if (mpi.Init_thread(NULL, NULL, THREAD_FUNNELED, &(int){0}) != 0)
         return fb_error(error, FB_USAGE, "MPI could not start");
