@@ -76,7 +76,10 @@ static FbStatus perform(const Command *command, int argc, char **argv) {
     FbError error;
     if (command->shares_ranks && !fb_ranks_start(&error)) return command_fail(&error);
     if (!options_parse(&options, command->name, command->options, argc, argv, &error)) return command_fail(&error);
-    if (fb_command_is_idle(backend_name(options.backend.kind))) return FB_OK;
+    bool is_idle = false;
+    if (!fb_command_join(command->name, backend_name(options.backend.kind), &is_idle, &error))
+        return command_fail(&error);
+    if (is_idle) return FB_OK;
     if (!cache_limit(&(int64_t){0}, &error)) return command_fail(&error);
     if (options.words.count >= command->least_words) return command->main(&options);
 

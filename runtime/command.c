@@ -4,6 +4,7 @@
 #include "runtime/device/device.h"
 #include "runtime/input/file.h"
 #include "runtime/ranks/deliver.h"
+#include "runtime/ranks/lead.h"
 #include "runtime/ranks/ranks.h"
 #include "runtime/task.h"
 
@@ -28,12 +29,23 @@ int fb_command_end(FbStatus status) {
     return (int)fb_ranks_end(status);
 }
 
-bool fb_command_is_idle(const char *backend) {
-    if (fb_ranks_count() == 1 || strcmp(backend, "cpu") == 0) return false;
+bool fb_command_join(const char *command, const char *backend, bool *is_idle, FbError *error) {
+    *is_idle = false;
+    if (fb_ranks_count() == 1) return true;
+    char own[64] = "", first[sizeof own];
+    snprintf(own, sizeof own, "%s --backend %s", command, backend);
+    memcpy(first, own, sizeof own);
+    if (!fb_ranks_announce(first, sizeof first, error) ||
+        !fb_ranks_concur(strcmp(own, first) == 0 ||
+                             fb_error(error, FB_USAGE, "rank %d was started as `%s`, but rank 0 as `%s`",
+                                      fb_ranks_own(), own, first),
+                         error))
+        return false;
+    if (strcmp(backend, "cpu") == 0) return true;
     fprintf(stderr, "note: only the cpu back end is shared between ranks, so rank 0 runs `%s` by itself\n", backend);
-    bool is_idle = fb_ranks_own() > 0;
+    *is_idle = fb_ranks_own() > 0;
     fb_ranks_end(FB_OK);
-    return is_idle;
+    return true;
 }
 
 bool fb_command_run(FbRun *run, const FbArray *inputs, const FbOptions *options, const char *backend, FbError *error) {
@@ -92,8 +104,11 @@ static bool perform(const FbExecutable *executable, const char *command, int arg
         printf("Usage: %s [INPUT...] [OPTION...]\n%s", command, executable->help);
         return true;
     }
-    if (!fb_ranks_start(error)) return false;
-    if (executable->program->device && fb_command_is_idle(executable->program->device->driver->name)) return true;
+    const FbDeviceCode *device = executable->program->device;
+    bool is_idle = false;
+    if (!fb_ranks_start(error) || !fb_command_join("run", device ? device->driver->name : "cpu", &is_idle, error))
+        return false;
+    if (is_idle) return true;
     FbProgram program = fb_ranks_count() > 1 ? *executable->for_ranks : *executable->program;
     FbDeviceCode code = program.device ? *program.device : (FbDeviceCode){0};
     if (program.device) program.device = &code;

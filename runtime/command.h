@@ -18,8 +18,9 @@ void fb_command_start(void);
 // Flushes standard output, ends the ranks, and gives the exit status: `status`, unless something else fails.
 int fb_command_end(FbStatus status);
 
-// Ends the ranks if that back end cannot use them. All but the first then have nothing to do.
-bool fb_command_is_idle(const char *backend);
+// Checks that all ranks have that command and back end, and ends them if it cannot use them. All but the first are then
+// idle.
+bool fb_command_join(const char *command, const char *backend, bool *is_idle, FbError *error);
 
 // Executes the run, writes the report that the options may ask for, and delivers the outputs. `backend`, unless
 // it is NULL, replaces the report's own.

@@ -185,6 +185,7 @@ class Jobs(RanksTest):
         for arguments, text in [("other.fb x=[1,2] i=0", "rank 2 has another program"),
                                 ("pick.fb x=[1,2,3] i=0", "`x` is of shape [3] on rank 2, but of shape [2]"),
                                 ("pick.fb x=[1,2] i=1", "`i` has other values on rank 2"),
+                                ("pick.fb x=[1,2] i=0 --backend ref", "rank 2 was started as `run --backend ref`"),
                                 ("pick.fb x=none.npy i=0", "on rank 2 of 3")]:
             self.stops(["2 floatyboat run pick.fb x=[1,2] i=0", f"1 floatyboat run {arguments}"], 3, text)
 

@@ -142,6 +142,21 @@ static Reach reach_of_distance(Lowering *l, Reacher *reacher, const Node *node) 
     return apply(l, reacher, OP_MAX, reach_of_sum(l, reacher, &gap), exactly(l, reacher, 0));
 }
 
+// Only a shift stays near its index when it wraps. A stride or a hash comes round to every row.
+static Reach reach_of_remainder(Lowering *l, Reacher *reacher, const Node *node) {
+    if (!is_outside(plain(node->operands[1]), reacher->inside)) return (Reach){0};
+    Reach reach =
+        apply(l, reacher, node->op, reach_of(l, reacher, node->operands[0]), reach_of(l, reacher, node->operands[1]));
+    Affine sum = {0};
+    int64_t step = reach.follows && affine_add(&sum, node->operands[0], 1, AFFINE_WRAPPING)
+                       ? affine_take(&sum, reacher->index)
+                       : 0;
+    if (!reach.follows || step == 1 || step == -1) return reach;
+    reach.follows = false;
+    reach.is_wide = true;
+    return reach;
+}
+
 static Reach reach_of_operation(Lowering *l, Reacher *reacher, Node *node) {
     Node *const *x = node->operands;
     Affine sum = {0};
@@ -150,9 +165,7 @@ static Reach reach_of_operation(Lowering *l, Reacher *reacher, Node *node) {
     if (is_sum) return reach_of_affine(l, reacher, &sum);
     switch (node->op) {
     case OP_REM:
-    case OP_FLOOR_MOD:
-        if (!is_outside(plain(x[1]), reacher->inside)) return (Reach){0};
-        return apply(l, reacher, node->op, reach_of(l, reacher, x[0]), reach_of(l, reacher, x[1]));
+    case OP_FLOOR_MOD: return reach_of_remainder(l, reacher, node);
     case OP_MUL:
     case OP_MIN:
     case OP_MAX:
