@@ -132,6 +132,12 @@ class Methods(RanksTest):
         a = rough(50001, 19)
         self.assertLess(self.agree(text, ({"a": a, "w": rough(19, 21)}, 3, ""))["bytes_sent"], a.nbytes / 20)
 
+    def test_a_few_long_reductions_gather_nothing(self):
+        text = program(MATRICES, exact=["fsum(a, axis: 0)", "argmax(a, axis: 0)"],
+                       replay=["[mean(v[v > p]) for p in w[0]]", "grad(fn(u) := sum(sqrt(abs(a * u))), w[:, 0])"])
+        report = self.agree(text, (matrices(5, 3), 2, "--grain 1"), (matrices(50001, 3), 3, "--grain 999"))
+        self.assertLess(report["bytes_sent"], 50001 * 8 / 5)
+
     def test_ranks_with_other_processors_and_workers(self):
         """A free sum decides a branch, and ranks that disagreed about it would wait for each other."""
         self.write("p.fb", program(MATRICES, replay=["sum(a)", "sum(a, axis: 0)", "transpose(a) @ a", "cumsum(v)",

@@ -1,5 +1,5 @@
 // The nests that write arrays: generate and scatter.
-#include "ir/lower/lowering.h"
+#include "ir/lower/shorthand.h"
 
 void put_row(Lowering *l, Storage array, Inst *position, const Node *row) {
     Inst *count = product_of(l, row->shape, row->rank);
@@ -72,6 +72,14 @@ static void lower_ragged(Lowering *l, const Node *node) {
     for (int i = 0; i < results.count; i++) join_define(l, ragged.joins[i], results.items[i], true);
 }
 
+static void walk_or_deal(Lowering *l, Traversal *traversal) {
+    const Deal *deal = l->deal;
+    l->deal = NULL;
+    WHEN (deal->is_walked) traverse(l, traversal, NULL, NULL);
+    l->deal = deal;
+    WHEN (NOT(deal->is_walked)) run_traversal(l, traversal, true);
+}
+
 void lower_generate(Lowering *l, const Node *node) {
     if (node->compound->ragged_count) {
         lower_ragged(l, node);
@@ -92,7 +100,10 @@ void lower_generate(Lowering *l, const Node *node) {
     if (first && !has_device(l) && can_launch(l, node) && !is_tiny(l, node) && !has_loops(last_region(node)))
         traversal.streams =
             outgrows_caches(l, first->type, own_portion(l, product_of(l, first->shape, first->rank)).count);
-    run_traversal(l, &traversal, true);
+    if (deal_of(l) && l->deal->is_walked)
+        walk_or_deal(l, &traversal);
+    else
+        run_traversal(l, &traversal, true);
 }
 
 static void put_scattered(Lowering *l, const Traversal *traversal, Lane position) {

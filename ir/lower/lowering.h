@@ -93,6 +93,7 @@ typedef struct {
     Inst *rows, *offset; // index i goes with row i + offset of so many, to the rank whose share that is in
     int unit;            // the ends are rounded up to multiples of this
     bool is_of_terms;    // of a sweep or a product: the axis is the one that it reduces
+    Inst *is_walked;     // of a generate, or NULL: all ranks walk it in step instead, and deal out its reductions
     Inst *begin, *end;
 } Deal;
 

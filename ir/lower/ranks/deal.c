@@ -6,7 +6,7 @@
 #include "ir/lower/ledger.h"
 #include "ir/lower/ranks/ranks.h"
 
-enum { SHORT_LOOP = 256, SMALL_LEDGERS = 1 << 20 };
+enum { SHORT_LOOP = 256, SMALL_LEDGERS = 1 << 20, ROWS_FOR_A_MEETING = 64 };
 
 void deal_range(Lowering *l, const Deal *deal, Inst *rank, Inst **begin, Inst **end) {
     for (int side = 0; side < 2; side++) {
@@ -72,7 +72,7 @@ static void begin_deal(Lowering *l, const Node *node, Deal *deal) {
 // A reduction ends in a meeting anyway. After anything else, no rank may run on past another's failure.
 static void lower_dealt(Lowering *l, const Node *nest, const Region *level, Deal deal) {
     begin_deal(l, nest, &deal);
-    bring_reads(l, nest, level->params.items[0]);
+    WHEN (deal.is_walked ? NOT(deal.is_walked) : truth(true)) bring_reads(l, nest, level->params.items[0]);
     if (op_is_reduce(nest->op) && !rounds_once(nest->compound->reduction))
         reduce_on_ranks(l, nest);
     else
@@ -119,6 +119,15 @@ static bool stores_in_step(Lowering *l, const Node *scatter, Deal *deal) {
     return true;
 }
 
+// Whether each column of a sweep reads the same few elements for all its terms, as it would a parameter's.
+static bool is_per_column(const Node *generate, const ArrayUse *use, const Region *terms) {
+    bool is_so = generate->compound->region_count == 1;
+    for (int i = 0; i < use->reads.count; i++)
+        for (int k = 1; k < use->reads.items[i]->operand_count; k++)
+            is_so &= is_outside(use->reads.items[i]->operands[k], terms);
+    return is_so;
+}
+
 // Its terms are dealt out if those are what the arrays are split by.
 static const Region *swept_level(Lowering *l, const Node *generate) {
     if (!generate->compound->is_sweep || !fits_kernel(generate)) return NULL;
@@ -126,11 +135,46 @@ static const Region *swept_level(Lowering *l, const Node *generate) {
     ArrayUses uses = uses_in(generate);
     bool has_rows = false;
     for (const ArrayUse *use = uses.items; use < uses.items + uses.count; use++) {
-        if (use->array->rank > 1 && follows(l, generate, use, generate->compound->regions[0]->params.items[0]))
+        if (use->array->rank > 1 && !is_per_column(generate, use, level) &&
+            follows(l, generate, use, generate->compound->regions[0]->params.items[0]))
             return NULL;
         has_rows |= follows(l, generate, use, level->params.items[0]);
     }
     return has_rows ? level : NULL;
+}
+
+// The most rows of a split array that `reduce` reads down, and that dealing out `generate` would gather; or NULL.
+static Inst *rows_reduced(Lowering *l, const Node *generate, const Node *reduce, Inst *most) {
+    const Region *level = generate->compound->regions[0];
+    ArrayUses outer = uses_in(generate), inner = uses_in(reduce);
+    for (const ArrayUse *use = outer.items; use < outer.items + outer.count; use++) {
+        if (follows(l, generate, use, level->params.items[0]) || use->array->shape[0]->high < SHORT_LOOP) continue;
+        for (int i = 0; i < inner.count; i++) {
+            if (inner.items[i].array != use->array ||
+                !follows(l, reduce, &inner.items[i], reduce->compound->regions[0]->params.items[0]))
+                continue;
+            Inst *rows = SELECT(is_split_array(l, use->array), inst_of(l, use->array->shape[0]), 0);
+            most = most ? MOST(most, rows) : rows;
+        }
+    }
+    return most;
+}
+
+// Whether its elements are so few that a meeting for each costs less than gathering what they reduce, as for the true
+// sums of a tall table's columns; or NULL. In the serial order the ranks would only take turns.
+static Inst *has_few_elements(Lowering *l, const Node *generate) {
+    if (generate->op != OP_GENERATE || !fits_kernel(generate)) return NULL;
+    Inst *rows = NULL;
+    Nodes nodes = last_region(generate)->nodes;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = nodes.items[i];
+        if ((!op_is_reduce(node->op) && node->op != OP_REDUCE_KEPT) || node->operands[0]->high < SHORT_LOOP) continue;
+        if (node->compound->order == ORDER_SERIAL) return NULL;
+        rows = rows_reduced(l, generate, node, rows);
+    }
+    if (!rows) return NULL;
+    Inst *elements = product_of(l, generate->operands, generate->compound->region_count);
+    return AND(LT(0, elements), LE(elements, QUOT(rows, ROWS_FOR_A_MEETING)));
 }
 
 // False if all ranks must walk it together.
@@ -147,6 +191,8 @@ static bool lower_nest(Lowering *l, const Node *nest) {
     if (swept) cost = MUL(cost, LEAST(product_of(l, nest->operands, nest->operand_count), FB_MAX_INPUT_LENGTH >> 24));
     Deal deal = deal_level(l, nest, swept ? swept : level, cost);
     deal.is_of_terms = swept != NULL;
+    deal.is_walked = swept ? NULL : has_few_elements(l, nest);
+    if (deal.is_walked) deal.is_split = AND(deal.is_split, NOT(deal.is_walked));
     // A ledger for each total must be no larger than the terms, which can be gathered instead.
     if (nest->op == OP_GROUP && rounds_once(nest->compound->reduction)) {
         Inst *room = MOST(deal.count, QUOT(SMALL_LEDGERS, product_of(l, nest->shape + 1, nest->rank - 1)));
