@@ -138,6 +138,12 @@ class Methods(RanksTest):
         report = self.agree(text, (matrices(5, 3), 2, "--grain 1"), (matrices(50001, 3), 3, "--grain 999"))
         self.assertLess(report["bytes_sent"], 50001 * 8 / 5)
 
+    def test_the_rows_that_a_mask_keeps_are_not_gathered(self):
+        text = program(MATRICES, exact=["a[v > 0]", "a[v > 1e99]", "a[(0..n) > n - 3, 1]"],
+                       replay=["sum(a[v < 0], axis: 0)"])
+        report = self.agree(text, (matrices(5), 3, "--grain 1"), (matrices(30011), 3, "--grain 999"))
+        self.assertLess(report["bytes_sent"], 30011 * 19 * 8 / 10)
+
     def test_ranks_with_other_processors_and_workers(self):
         """A free sum decides a branch, and ranks that disagreed about it would wait for each other."""
         self.write("p.fb", program(MATRICES, replay=["sum(a)", "sum(a, axis: 0)", "transpose(a) @ a", "cumsum(v)",

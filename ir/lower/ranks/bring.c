@@ -112,8 +112,11 @@ static void want_reach(Lowering *l, const Node *loop, const ArrayUse *use, const
         want(l, use->array, rank, begin, end);
         return;
     }
-    Reacher reacher = {loop->compound->regions[0],   index,       CONVERT(FB_F64, begin),
-                       CONVERT(FB_F64, SUB(end, 1)), truth(true), {0}};
+    Reacher reacher = {.inside = loop->compound->regions[0],
+                       .index = index,
+                       .first = CONVERT(FB_F64, begin),
+                       .last = CONVERT(FB_F64, SUB(end, 1)),
+                       .is_tame = truth(true)};
     for (int i = 0; i < use->reads.count; i++) {
         Reach reach = rows_read(l, &reacher, use->reads.items[i]);
         for (int k = 0; k < reach.count; k++)
@@ -123,11 +126,31 @@ static void want_reach(Lowering *l, const Node *loop, const ArrayUse *use, const
     WHEN (NOT(reacher.is_tame)) want(l, use->array, rank, integer(0), integer(INT64_MAX));
 }
 
+// Where the rows are those that a mask keeps, all ranks need the positions at the ends of each one's part.
+static void bring_kept_ends(Lowering *l, const Node *loop, const ArrayUse *use, const Node *index) {
+    Reacher reacher = {.inside = use->reads.count ? loop->compound->regions[0] : NULL, .index = index};
+    for (int i = 0; i < use->reads.count; i++) rows_read(l, &reacher, use->reads.items[i]);
+    for (int i = 0; i < reacher.filters.count; i++) {
+        const Node *filter = reacher.filters.items[i];
+        WHEN (is_split_array(l, filter)) {
+            Inst *all = integer(ALL_RANKS), *begin = NULL, *end = NULL;
+            want(l, filter, all, integer(0), integer(1));
+            want(l, filter, all, SUB(l->deal->count, 1), l->deal->count);
+            FOR (rank, 1, ASK(SERVICE_RANKS_NUMBER, integer(FB_RANKS_COUNT))) {
+                deal_range(l, l->deal, rank.index, &begin, &end);
+                want(l, filter, all, SUB(begin, 1), ADD(begin, 1));
+            }
+            fetch(l, filter, loop);
+        }
+    }
+}
+
 // Reads that do not follow the deal are the same for all ranks, and so are those of a deal that is not split.
 static void bring_use(Lowering *l, const Node *loop, const ArrayUse *use, const Node *index, bool is_dealt) {
     const Deal *deal = l->deal;
     if (!lowered(l, use->array)->storage.buffer) return;
     WHEN (is_split_array(l, use->array)) {
+        bring_kept_ends(l, loop, use, index);
         Inst *is_split = is_dealt ? deal->is_split : truth(false);
         FOR (rank, SELECT(is_split, 0, ALL_RANKS),
              SELECT(is_split, ASK(SERVICE_RANKS_NUMBER, integer(FB_RANKS_COUNT)), 0)) {

@@ -31,6 +31,7 @@ typedef struct {
     Inst *first, *last;   // of that; both NULL to learn only the flags, which writes no code
     Inst *is_tame;        // no value so far was too large for an f64 to hold exactly
     Map known;
+    Nodes filters; // of positions, whose elements at `first` and `last` the intervals are made from
 } Reacher;
 
 Reach rows_read(Lowering *l, Reacher *reacher, const Node *read);

@@ -157,6 +157,22 @@ static Reach reach_of_remainder(Lowering *l, Reacher *reacher, const Node *node)
     return reach;
 }
 
+// The positions that a mask keeps rise, so a stretch of them lies between its first and its last.
+static Reach reach_of_kept(Lowering *l, Reacher *reacher, const Node *read) {
+    Node *filter = read->operands[0];
+    if (filter->op != OP_FILTER || !is_outside(filter, reacher->inside) || plain(read->operands[1]) != reacher->index ||
+        plain(last_region(filter)->results.items[0]) != last_region(filter)->params.items[0] ||
+        !known_equal(filter->shape[0], reacher->index->region->bound))
+        return (Reach){0};
+    PUSH(reacher->filters, filter);
+    Inst *ends[] = {reacher->first, reacher->last};
+    for (int side = 0; writes(reacher) && side < 2; side++)
+        ends[side] = CONVERT(FB_F64, LOAD(lowered(l, filter)->storage.pointer, CONVERT(FB_I64, ends[side])));
+    Reach reach = interval(l, reacher, ends[0], ends[1]);
+    reach.follows = true;
+    return reach;
+}
+
 static Reach reach_of_operation(Lowering *l, Reacher *reacher, Node *node) {
     Node *const *x = node->operands;
     Affine sum = {0};
@@ -179,6 +195,7 @@ static Reach reach_of_operation(Lowering *l, Reacher *reacher, Node *node) {
     case OP_ABS:
         return either(l, reacher, reach_of(l, reacher, x[0]),
                       apply(l, reacher, OP_MUL, reach_of(l, reacher, x[0]), exactly(l, reacher, -1)));
+    case OP_INDEX: return reach_of_kept(l, reacher, node);
     case OP_DISTANCE: return reach_of_distance(l, reacher, node);
     case OP_SELECT: return either(l, reacher, reach_of(l, reacher, x[1]), reach_of(l, reacher, x[2]));
     case OP_RESULT:
