@@ -1,7 +1,8 @@
 // Matrix products, dealt out in blocks of the result. A small result with a long inner axis is also cut along that,
 // into subtrees of runs. The free order is given the tree's code, which is as fast as any.
 //
-// A rank takes its own rows of the result, or its own subtrees of runs, whose totals go to the forest.
+// A rank takes its own rows of the result, or its own subtrees of runs, whose totals go to the forest. In the serial
+// order it adds its own steps to the totals of the rank before.
 #include "ir/lower/matmul.h"
 
 #include "ir/lower/ranks/ranks.h"
@@ -31,8 +32,12 @@ Operands block_parameters(Lowering *l, FbType type) {
 static Tiling tiling_of(const Lowering *l, const Node *node) {
     bool has_rows = node->operands[1]->rank == 2;
     Order order = node->compound->order;
-    Tiling tiling = {node->type, order == ORDER_TREE || (order == ORDER_FREE && l->target.has_fma),
-                     node->compound->is_transposed, 1, 1};
+    Tiling tiling = {node->type,
+                     order == ORDER_TREE || (order == ORDER_FREE && l->target.has_fma),
+                     node->compound->is_transposed,
+                     order == ORDER_SERIAL && deal_of(l) && l->deal->is_of_terms,
+                     1,
+                     1};
     int width = natural_lanes(l, node->type);
     if (has_rows) tiling.rows = node->operands[2]->rank == 2 ? TILE_ROWS : STREAM_COUNT;
     if (node->operands[2]->rank == 2)
@@ -142,13 +147,21 @@ void lower_matmul(Lowering *l, const Node *node) {
         Inst *tiles = MUL(DIVIDE_UP(own.count, tiling.rows), DIVIDE_UP(columns, tiling.columns));
         int step_cost = 1 + tiling.rows * tiling.columns / natural_lanes(l, node->type) / 2;
         Inst *quota = step_task_length(l, node, tiles, MUL(inner, step_cost), FB_CUT_ANYWHERE);
-        if (deal_of(l) ? !deals_rows : tiling.is_tree) parts = cut_inner_axis(l, node, inner, tiles, step_cost);
+        if (tiling.continues)
+            parts.span = SUB(l->deal->end, l->deal->begin);
+        else if (deal_of(l) ? !deals_rows : tiling.is_tree)
+            parts = cut_inner_axis(l, node, inner, tiles, step_cost);
         Inst *sharing = parts.span ? parts.count : SELECT(EQ(parts.cuts.task_length, 1), MOST(parts.count, 1), 1);
         block = block_for_tasks(l, tiling, block, MUL(quota, sharing));
         is_parallel = OR(LT(quota, tiles), NE(sharing, 1));
         result = deals_rows ? new_piece(l, node) : new_buffer(l, node->type, MUL(size, parts.count), node);
     } else {
         result = node->rank ? new_storage(l, node) : new_temporary(l, node->type, integer(1), node);
+    }
+
+    if (tiling.continues) {
+        fill(l, result.pointer, size, (Scalar){0});
+        take_over(l, result.pointer, size);
     }
 
     Inst *height = MUL(block.rows, tiling.rows), *breadth = MUL(block.columns, tiling.columns);
@@ -161,6 +174,7 @@ void lower_matmul(Lowering *l, const Node *node) {
         Inst *column = MUL(REM(rest, across), breadth), *part = QUOT(rest, across);
         Inst *span = parts.span ? parts.span : MUL(size_of_cut(l, &parts.cuts, part), PRODUCT_RUN);
         Inst *first = parts.span ? MUL(part, span) : MUL(cut_at(l, &parts.cuts, part), PRODUCT_RUN);
+        if (tiling.continues) first = l->deal->begin;
         Inst *corner = tiling.is_transposed ? ADD(MUL(first, rows), row) : ADD(MUL(row, inner), first);
         CALL(routine_for(l, node, tiling), AT(lowered(l, a)->storage.pointer, corner),
              AT(lowered(l, b)->storage.pointer, ADD(MUL(first, columns), column)),
@@ -169,7 +183,9 @@ void lower_matmul(Lowering *l, const Node *node) {
              LEAST(SUB(columns, column), breadth), LEAST(SUB(inner, first), span), scratch.pointer);
     }
     end_task(l, task);
-    if (!parts.span)
+    if (tiling.continues)
+        hand_on(l, result.pointer, size);
+    else if (!parts.span)
         result = total_of_ranks(l, node, &parts.cuts, result, size);
     else if (!is_known(parts.count))
         tree_of_rows(l, REDUCE_SUM, result.pointer, parts.count, size);

@@ -14,6 +14,7 @@ typedef struct {
     FbType type;
     bool is_tree;       // or else each product is rounded, and added to one running total
     bool is_transposed; // `a` has a row for each step, of `inner` elements
+    bool continues;     // from the running totals that are in `c`
     int rows, columns;
 } Tiling;
 

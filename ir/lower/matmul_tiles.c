@@ -125,6 +125,14 @@ static void store_totals(Lowering *l, const Tile *tile, Inst *to) {
     for (int i = 0; i < tile->count; i++) STORE(to, i * tile->width, GET(tile->totals[i]));
 }
 
+// The totals must be zeros, which the rows and columns past the last then keep.
+static void load_tile(Lowering *l, const Tile *tile, Inst *from, Inst *stride, Inst *rows, Inst *columns) {
+    Inst *whole = write_local(l->writer, tile->tiling.type, tile->count * tile->width, "tile");
+    store_totals(l, tile, whole);
+    FOR (r, 0, rows) COPY(AT(whole, MUL(r.index, tile->tiling.columns)), AT(from, MUL(r.index, stride)), columns);
+    add_stored(l, tile, whole);
+}
+
 // Joins the subtrees on the run's left: those of its own size and up, as far as the first gap, or all of them after
 // the last run. Gives the level of the gap.
 static Inst *join_subtrees(Lowering *l, const Tile *tile, Inst *stack, Inst *level_size, Inst *run, Inst *is_last) {
@@ -153,9 +161,11 @@ static void store_tile(Lowering *l, const Tile *tile, Inst *to, Inst *stride, In
 }
 
 Routine *matrix_routine(Lowering *l, Tiling tiling) {
-    const char *name =
-        format("multiply_%s%s_%s_%dx%d", tiling.is_transposed ? "transposed_" : "", tiling.is_tree ? "tree" : "serial",
-               fb_type_name(tiling.type), tiling.rows, tiling.columns);
+    const char *name = format("multiply_%s%s_%s_%dx%d", tiling.is_transposed ? "transposed_" : "",
+                              tiling.is_tree     ? "tree"
+                              : tiling.continues ? "onward"
+                                                 : "serial",
+                              fb_type_name(tiling.type), tiling.rows, tiling.columns);
     Helper helper = begin_helper(l, name, "multiplies a block of two matrices");
     if (helper.routine) return helper.routine;
     Operands x = block_parameters(l, tiling.type);
@@ -170,7 +180,7 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
     Inst *level_size = MUL(height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
     tile.row_gap = integer(tiling.is_transposed ? 1 : PACKED_ROW);
     tile.step_gap = tiling.is_transposed ? QUOT(MUL(height, PACKED_ROW), PRODUCT_RUN) : integer(1);
-    Inst *is_in_place = tiling.rows > 1
+    Inst *is_in_place = tiling.rows > 1 || tiling.continues
                             ? NULL
                             : AND(LE(tile.width, x.columns), LE(x.columns, NARROW_BYTES / fb_type_size(tiling.type)));
 
@@ -192,6 +202,10 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
                 for (int i = 0; i < tile.count; i++) tile.totals[i] = VARIABLE(zeros, "total");
                 if (!tiling.is_tree)
                     WHEN (NE(run.index, 0)) add_stored(l, &tile, stack);
+                if (tiling.continues)
+                    WHEN (EQ(run.index, 0))
+                        load_tile(l, &tile, AT(x.c, ADD(MUL(row.index, x.columns), column.index)), x.columns,
+                                  LEAST(SUB(x.block_rows, row.index), tiling.rows), columns);
                 if (is_in_place) {
                     WHEN (is_in_place) multiply_in_place(l, &tile, x.scratch, b, x.columns, columns, steps);
                     OTHERWISE () multiply_run(l, &tile, x.scratch, strip, steps, columns, tile.vectors);

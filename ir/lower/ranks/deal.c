@@ -206,20 +206,17 @@ static bool lower_nest(Lowering *l, const Node *nest) {
 }
 
 // A matrix on the left is dealt by its rows. A transpose or a vector there is split along the inner axis, as the second
-// factor is, so that is dealt in whole runs; but not where the result would be more to send than the factors.
+// factor is, so that is dealt, in the tree order as whole runs; but not where the result would be more to send than the
+// factors.
 static void lower_product(Lowering *l, const Node *node) {
     const Node *a = node->operands[1], *b = node->operands[2];
     bool by_rows = a->rank == 2 && !node->compound->is_transposed;
-    if (!by_rows && node->compound->order == ORDER_SERIAL) {
-        lower_replicated(l, node);
-        return;
-    }
     Inst *width = product_of(l, a->shape + 1, a->rank - 1), *columns = product_of(l, b->shape + 1, b->rank - 1);
     Inst *size = MUL(LEAST(width, INT32_MAX), LEAST(columns, INT32_MAX));
     Deal deal = deal_by_cost(l, a->shape[0], ADD(QUOT(size, 8), 1));
     deal.is_split = OR(deal.is_split, is_split_array(l, a));
     if (!by_rows) {
-        deal.unit = PRODUCT_RUN;
+        deal.unit = node->compound->order == ORDER_SERIAL ? 1 : PRODUCT_RUN;
         deal.is_of_terms = true;
         deal.is_split = AND(OR(deal.is_split, is_split_array(l, b)), LE(LEAST(width, columns), deal.count));
     }
