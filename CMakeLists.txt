@@ -101,6 +101,8 @@ embed_text(codegen c_description_text ${carried}/description.h ${carried}/messag
 embed_text(codegen c_labels_text ${carried}/labels.h)
 embed_text(codegen c_call_text ${carried}/call.h)
 embed_text(codegen c_backend_text ${PROJECT_SOURCE_DIR}/codegen/c/backend_call.h ${carried}/backend.h)
+embed_text(codegen c_wasm_text ${carried}/wasm.h)
+embed_text(codegen wasm_loader_text ${carried}/loader.js)
 file(GLOB glsl_files CONFIGURE_DEPENDS codegen/glsl/carried/*.glsl)
 embed_text(codegen glsl_library_text ${glsl_files})
 add_layer(driver codegen typecheck embedded_runtime)

@@ -13,7 +13,7 @@ function(ask_llvm_config result)
   set(${result} "${answer}" PARENT_SCOPE)
 endfunction()
 
-set(llvm_components orcjit passes x86codegen aarch64codegen nvptxcodegen)
+set(llvm_components orcjit passes x86codegen aarch64codegen nvptxcodegen webassemblycodegen)
 ask_llvm_config(llvm_headers --includedir)
 ask_llvm_config(llvm_libraries --link-static --libfiles ${llvm_components})
 if(llvm_libraries)

@@ -16,6 +16,7 @@ Machine *machine_new_for(const char *target, const char *cpu, const char **error
 
 const char *machine_architecture(const Machine *machine); // such as aarch64-linux-gnu
 bool machine_is_foreign(const Machine *machine);
+bool machine_is_wasm(const Machine *machine);
 const char *machine_features(const Machine *machine); // as runtime/processor.h wants them
 Target machine_target(const Machine *machine);
 const char *machine_processor(const Machine *machine); // LLVM's name for it

@@ -50,6 +50,9 @@ static const Family AARCH64[] = {
     {"apple-m2 apple-m3 ampere1", "sha3 i8mm", DOT_PRODUCT},
 };
 
+// Every browser has had these since 2023.
+static const Family WASM32[] = {{"generic", "simd128 nontrapping-fptoint sign-ext bulk-memory", -1}};
+
 #define STARTER(Name)                                                                                                  \
     static void start_##Name(void) {                                                                                   \
         LLVMInitialize##Name##TargetInfo();                                                                            \
@@ -59,6 +62,7 @@ static const Family AARCH64[] = {
     }
 STARTER(X86)
 STARTER(AArch64)
+STARTER(WebAssembly)
 
 typedef struct {
     const char *name, *aliases;
@@ -73,6 +77,7 @@ static const Architecture ARCHITECTURES[] = {
      COUNT_OF(X86_64), start_X86},
     {"aarch64-linux-gnu", "aarch64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", AARCH64, COUNT_OF(AARCH64),
      start_AArch64},
+    {"wasm32-wasi", "wasm32 wasm32-unknown-wasi", "wasm32-unknown-wasi", WASM32, COUNT_OF(WASM32), start_WebAssembly},
 };
 
 #if defined(__x86_64__)
@@ -109,8 +114,8 @@ static bool has_word(const char *list, const char *word) {
 static const Architecture *architecture_of(const char *target, const char **error) {
     for (const Architecture *each = ARCHITECTURES; each < ARCHITECTURES + COUNT_OF(ARCHITECTURES); each++)
         if (strcmp(target, each->name) == 0 || has_word(each->aliases, target)) return each;
-    *error = format("--target must be %s or %s, not `%s`", ARCHITECTURES[0].name, ARCHITECTURES[1].name,
-                    fb_show_string(target).text);
+    *error = format("--target must be %s, %s or %s, not `%s`", ARCHITECTURES[0].name, ARCHITECTURES[1].name,
+                    ARCHITECTURES[2].name, fb_show_string(target).text);
     return NULL;
 }
 
@@ -122,7 +127,7 @@ static const Family *find_family(const Architecture *architecture, const char *c
 
 static const char *no_such_processor(const Architecture *architecture, const char *cpu) {
     for (const Architecture *other = ARCHITECTURES; other < ARCHITECTURES + COUNT_OF(ARCHITECTURES); other++)
-        if (find_family(other, cpu))
+        if (other != architecture && find_family(other, cpu))
             return format("--cpu: `%s` is a processor of %s, and this code is for %s", cpu, other->name,
                           architecture->name);
     Words all = words_of(architecture->families[0].names);
@@ -176,8 +181,9 @@ void start_generator(Machine *machine) {
     LLVMTargetRef target = NULL;
     char *message = NULL;
     if (LLVMGetTargetFromTriple(machine->triple, &target, &message)) BUG("LLVM: %s", message);
-    machine->generator = LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
-                                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+    machine->generator =
+        LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features, LLVMCodeGenLevelDefault,
+                                machine_is_wasm(machine) ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 Machine *machine_new_for(const char *target_name, const char *cpu, const char **error) {
@@ -206,6 +212,8 @@ Machine *machine_new(const char *cpu, bool to_run, const char **error) {
 const char *machine_architecture(const Machine *machine) { return machine->architecture; }
 
 bool machine_is_foreign(const Machine *machine) { return machine->architecture != HOST->name; }
+
+bool machine_is_wasm(const Machine *machine) { return strncmp(machine->triple, "wasm", 4) == 0; }
 
 const char *machine_features(const Machine *machine) { return format(",%s,", machine->features); }
 

@@ -134,7 +134,7 @@ static const char *describe_outputs(const Interface *interface) {
     return format("\"outputs\": [%s]", text_string(&outputs));
 }
 
-static const char *describe(const Compiled *compiled, const Interface *interface, const char *digest) {
+const char *describe_library(const Compiled *compiled, const Interface *interface, const char *digest) {
     return format("{\"format\": %d, \"compiler\": \"" FLOATYBOAT_VERSION "\", \"prefix\": \"%s\", \"program\": %s, "
                   "\"digest\": \"%s\", \"target\": \"%s\", \"cpu\": %s, \"backend\": \"%s\", %s, %s}",
                   DESCRIPTION_FORMAT, interface->prefix, json_string(interface->program->path), digest,
@@ -151,6 +151,6 @@ const char *tables_for_library(const Compiled *compiled, const Interface *interf
                program_has_sources(interface->program) ? "&fb_source_reader" : "0");
     text_print(&text, "__attribute__((destructor)) static void fb_unload(void) { fb_library_close(&fb_library); }\n");
     text_print(&text, "const char *%s_describe(void) { return %s; }\n%s", interface->prefix,
-               c_whole_string(describe(compiled, interface, digest)), interface_functions(interface, NULL));
+               c_whole_string(describe_library(compiled, interface, digest)), interface_functions(interface, NULL));
     return text_string(&text);
 }

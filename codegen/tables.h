@@ -19,6 +19,8 @@ const char *tables_for_executable(const Compiled *compiled, const char *help);
 // `digest` is the program's, as in a golden record. The text includes the header as "interface.h".
 const char *tables_for_library(const Compiled *compiled, const Interface *interface, const char *digest);
 
+const char *describe_library(const Compiled *compiled, const Interface *interface, const char *digest); // as JSON
+
 bool program_has_sources(const FbProgram *program);
 
 #endif

@@ -1,6 +1,7 @@
 // `floatyboat build`: compiles a program to an object file, and links that with the runtime into an executable or a
 // library. The program is always checked, so its warnings always show; the linked file then comes from the cache if it
 // can.
+#include "codegen/c/c.h"
 #include "codegen/device.h"
 #include "codegen/tables.h"
 #include "driver/build_link.h"
@@ -74,10 +75,15 @@ static bool compile_and_link(const Build *build, const Toolchain *toolchain, Tex
     Compiled compiled = {unit, build->machine, build->folder, driver ? device_code(unit, driver, backend.device) : NULL,
                          NULL};
     Parts parts = {.object = machine_object(build->machine, unit), .reads_files = true};
-    if (build->options->shared) {
+    if (build->options->shared || machine_is_wasm(build->machine)) {
         const char *text = fingerprint(build->checked.module);
         FbDigest digest;
         if (!fb_digest(&(FbBytes){text, strlen(text)}, 1, &digest)) return fb_error_no_memory(error);
+        if (machine_is_wasm(build->machine)) {
+            const char *description = describe_library(&compiled, &build->interface, digest.hex);
+            return wasm_link(toolchain, &parts.object, c_wasm_runtime(unit, &build->interface, description), linked,
+                             error);
+        }
         parts.tables = tables_for_library(&compiled, &build->interface, digest.hex);
         parts.reads_files = program_has_sources(&build->program);
         parts.header = build->header;
@@ -113,7 +119,7 @@ static CacheKey key_of(const Build *build, const Toolchain *toolchain) {
         cache_key_add(&key, file->text, file->length);
     }
     toolchain_add_to_key(toolchain, &key);
-    if (toolchain->is_foreign) foreign_add_to_key(toolchain, &key);
+    if (toolchain->is_foreign && !machine_is_wasm(build->machine)) foreign_add_to_key(toolchain, &key);
     return key;
 }
 
@@ -154,6 +160,11 @@ static bool perform(Build *build, FbError *error) {
         return fb_error(error, FB_USAGE, "cannot find the working folder, where sources' paths start: %s",
                         strerror(errno));
     build->folder = format("%s", strcmp(folder, "/") == 0 ? "" : folder);
+    bool is_wasm = machine_is_wasm(build->machine);
+    if (is_wasm && options->shared)
+        return fb_error(error, FB_USAGE, "a WebAssembly module is a library already; leave out --shared");
+    if (is_wasm && !wasm_check(&build->program, options->output, error)) return false;
+    if (is_wasm) build->interface = interface_of(&build->program, "program");
     if (!check_outputs(build, error) || !write_depfile(options, build->program.path, error)) return false;
     if (options->shared) {
         build->interface =
@@ -171,6 +182,7 @@ static bool perform(Build *build, FbError *error) {
         if (!compile_and_link(build, &toolchain, &linked, error)) return false;
         cache_put(&key, linked.bytes, linked.length);
     }
+    if (is_wasm) return wasm_write(options->output, &linked, error);
     return write_program(options->output, &linked, error) &&
            (!options->shared || write_file(header_path(options->output), build->header, error));
 }
@@ -210,6 +222,7 @@ const Command command_build = {
                "With --shared, -o DIR/libNAME.so also writes DIR/NAME.h.\n"
                "Both are linked by $CC, which is `cc` by default.\n"
                "For another --target, the default is a cross compiler such as aarch64-linux-gnu-gcc.\n"
+               "With --target wasm32-wasi, -o NAME.wasm also writes its JavaScript loader, NAME.js.\n"
                "Building for cuda or vulkan needs no GPU. Running needs its driver, and never falls back.\n",
     .examples = "  floatyboat build examples/weather.fb -o weather && ./weather examples/weather.csv\n"
                 "  floatyboat build examples/four_numbers.fb --shared --cpu x86-64-v3 -o libnumbers.so\n"

@@ -19,10 +19,14 @@ static bool compiles_for(CommandLine compiler, const char *architecture) {
 
 Toolchain toolchain_for(const Machine *machine) {
     Toolchain toolchain = {.architecture = machine_architecture(machine), .is_foreign = machine_is_foreign(machine)};
-    const char *cross = format("%s-gcc", toolchain.architecture);
-    toolchain.compiler = command_line_from("CC", toolchain.is_foreign ? cross : "cc");
-    if (toolchain.is_foreign && getenv("CC") && !compiles_for(command_line_from("CC", cross), toolchain.architecture))
-        toolchain.compiler.items[0] = cross, toolchain.compiler.count = 1;
+    const char *cross =
+        machine_is_wasm(machine) ? "clang-19 --target=wasm32-wasi" : format("%s-gcc", toolchain.architecture);
+    bool takes_cc =
+        !toolchain.is_foreign || (getenv("CC") && compiles_for(command_line_from("CC", "cc"), toolchain.architecture));
+    if (takes_cc)
+        toolchain.compiler = command_line_from("CC", "cc");
+    else
+        command_line_add_words(&toolchain.compiler, cross);
     return toolchain;
 }
 
@@ -62,6 +66,7 @@ bool toolchain_run(const Toolchain *toolchain, CommandLine arguments, FbError *e
     }
     fb_error(error, FB_USAGE, "`build` links with a C compiler, and there is no `%s`", name.text);
     const char *package = !toolchain->is_foreign              ? "gcc libc6-dev"
+                          : toolchain->architecture[0] == 'w' ? WASM_PACKAGES
                           : toolchain->architecture[0] == 'a' ? "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
                                                               : "gcc-x86-64-linux-gnu libc6-dev-amd64-cross";
     return fb_error_note(error, "help: install one (on Debian, `apt install %s`), or name one in $CC", package);

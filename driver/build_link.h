@@ -31,7 +31,13 @@ bool toolchain_link(const Toolchain *toolchain, const Parts *parts, Text *linked
 // Adds which of the file readers' libraries a foreign toolchain has, so that installing one takes effect.
 void foreign_add_to_key(const Toolchain *toolchain, CacheKey *key);
 
-// What build_link.c and build_foreign.c share.
+// build_wasm.c: a WebAssembly module from an object and c_wasm_runtime(), and the loader that goes beside it.
+#define WASM_PACKAGES "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32"
+bool wasm_link(const Toolchain *toolchain, const Text *object, const char *runtime, Text *linked, FbError *error);
+bool wasm_check(const FbProgram *program, const char *output, FbError *error);
+bool wasm_write(const char *output, const Text *linked, FbError *error);
+
+// What those files share.
 
 // Runs the compiler with these further arguments.
 bool toolchain_run(const Toolchain *toolchain, CommandLine arguments, FbError *error);

@@ -28,7 +28,7 @@ static const OptionInfo table[] = {
     {OPTION_GRAIN, "--grain", "N", "the fewest elements worth a task; 1 makes small inputs parallel"},
     {OPTION_CPU, "--cpu", "NAME", "the processor to compile for, such as x86-64-v3; by default this one"},
     {OPTION_TARGET, "--target", "TRIPLE",
-     "the architecture: x86_64-linux-gnu or aarch64-linux-gnu; by default this one"},
+     "x86_64-linux-gnu, aarch64-linux-gnu or wasm32-wasi; by default this machine"},
     {OPTION_LANES, "--lanes", "N", "with --backend ref: the accumulators of a free sum; 1 by default"},
     {OPTION_FORMAT, "--format", "FORMAT", "text (the default), json, csv or hex"},
     {OPTION_REPORT_FORMAT, "--format", "FORMAT", "text (the default) or json"},

@@ -125,7 +125,7 @@ class Building(CommandTest):
                            ("free.fb -o job --name a", "needs --shared"), ("free.fb -o free.fb", "would overwrite"),
                            ("free.fb -o job --backend ref", "cpu, cuda, vulkan or auto"),
                            ("free.fb -o no/job", "cannot write"),
-                           ("free.fb -o job --target sparc", "aarch64-linux-gnu, not `sparc`"),
+                           ("free.fb -o job --target sparc", "wasm32-wasi, not `sparc`"),
                            ("free.fb -o job --target aarch64-linux-gnu --cpu haswell", "of x86_64-linux-gnu"),
                            ("free.fb -o job --cpu nonesuch", "no processor `nonesuch`"),
                            ("free.fb --shared -o a.h", "header's name"), ("free.fb --shared -o .", "not a plain file"),

@@ -49,7 +49,7 @@ class PackagingTest(CommandTest):
                                    self.call(f"{command} {option} ?").stderr)
                 wanted = re.split(", | or ", listed[1]) if listed else []
                 if option == "--target":
-                    wanted = ["x86_64-linux-gnu", "aarch64-linux-gnu"]
+                    wanted = ["x86_64-linux-gnu", "aarch64-linux-gnu", "wasm32-wasi"]
                 self.assertCountEqual(self.complete(command, option, ""), wanted, (command, option))
                 choices += len(wanted)
         self.assertGreater(choices, 20)

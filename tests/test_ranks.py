@@ -101,7 +101,7 @@ class Methods(RanksTest):
 
     def test_columns_and_products(self):
         both = ["sum(a)", "sum(a, axis: 0)", "sum(a, axis: 1)", "variance(a, axis: 0)", "a @ w", "a @ w[:, 0]",
-                "transpose(a) @ a", "v @ a", "cumsum(a, axis: 0)"]
+                "transpose(a) @ a", "v @ a", "transpose(a) @ v", "cumsum(a, axis: 0)"]
         self.agree(program(MATRICES, replay=both + ["grad(fn(u) := sum(tanh(a @ u * 1e-6) ** 2), w)",
                                                     "grad(fn(u) := sum((u[1:] - u[:-1]) ** 2), v)"],
                            exact=both + ["max(a, axis: 0)", "transpose(i64(a)) @ i64(a)", "flatten(a)", "transpose(a)",

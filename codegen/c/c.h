@@ -15,6 +15,11 @@ const char *c_source(const Unit *unit, Target target, const Graph *checked, cons
 // The same file, with an entry for c_load in place of the header's functions.
 const char *c_backend_source(const Unit *unit, Target target);
 
+// The runtime that such a file carries, for linking with the unit's WebAssembly object; and the JavaScript that loads
+// the result. `description` is from codegen/tables.h.
+const char *c_wasm_runtime(const Unit *unit, const Interface *interface, const char *description);
+extern const char wasm_loader_text[];
+
 // Compiles the unit with $CC for `cpu`, which is NULL for this processor, and loads it for good.
 bool c_load(const Unit *unit, Target target, const char *cpu, FbProgram *program, FbError *error);
 

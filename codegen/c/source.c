@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-extern const char c_services_text[], c_description_text[], c_labels_text[], c_call_text[], c_backend_text[];
+extern const char c_services_text[], c_description_text[], c_labels_text[], c_call_text[], c_backend_text[],
+    c_wasm_text[];
 
 enum { LINE_WIDTH = 100 };
 
@@ -60,6 +61,13 @@ static void print_description(Text *text, const FbProgram *program) {
                c_string(program->path), fb_declared_count(program));
 }
 
+static void print_call(Text *text, const FbProgram *program) {
+    text_print(text, "\n%s", c_description_text);
+    print_description(text, program);
+    if (has_labels(program)) text_print(text, "\n#define FB_HAS_LABELS\n\n%s", c_labels_text);
+    text_print(text, "\n%s", c_call_text);
+}
+
 static void print_program(Text *text, const Unit *unit, Target target) {
     Emitter emitter = {.vector_bytes = target.vector_bytes};
     Text routines = {0};
@@ -74,10 +82,8 @@ static void print_program(Text *text, const Unit *unit, Target target) {
 
     text_print(text, "\n%s\n// ---- Vectors, and what C's operators lack or leave undefined.\n\n%s", c_services_text,
                text_string(&emitter.definitions));
-    text_print(text, "\n// ---- The program.\n%s\n%s", text_string(&routines), c_description_text);
-    print_description(text, &unit->program);
-    if (has_labels(&unit->program)) text_print(text, "\n#define FB_HAS_LABELS\n\n%s", c_labels_text);
-    text_print(text, "\n%s", c_call_text);
+    text_print(text, "\n// ---- The program.\n%s", text_string(&routines));
+    print_call(text, &unit->program);
 }
 
 static void list_order(Node *node, void *context) {
@@ -148,5 +154,16 @@ const char *c_backend_source(const Unit *unit, Target target) {
     text_print(&text, "%s", interface_header(&interface));
     print_program(&text, unit, target);
     text_print(&text, "\n%s", c_backend_text);
+    return text_string(&text);
+}
+
+const char *c_wasm_runtime(const Unit *unit, const Interface *interface, const char *description) {
+    const char *entry = LAST(unit->routines)->name;
+    Text text = {0};
+    text_print(&text, "%s#include <unistd.h>\n#define FB_SERVICE\n%s", interface_header(interface), c_services_text);
+    text_print(&text, "int %s(FbTask *task, const void *context);\n#define fb_host(task) %s(task, NULL)\n", entry,
+               entry);
+    print_call(&text, &unit->program);
+    text_print(&text, "static const char FB_DESCRIPTION[] = %s;\n%s", c_whole_string(description), c_wasm_text);
     return text_string(&text);
 }

@@ -55,8 +55,9 @@ static Node *transposed_from(Node *matrix) {
 
 // The rows of the first factor are copied for each run anyway, and a transpose's are as easy to copy.
 static Node *without_transposing(Builder *builder, const Node *product, const Element *element, Node *length) {
-    Node *source = element->b->rank == 2 ? transposed_from(element->a) : NULL;
+    Node *source = transposed_from(element->a);
     Compound traits = *product->compound;
+    if (source && element->b->rank == 1) return build_bulk(builder, OP_MATMUL, length, element->b, source, traits);
     traits.is_transposed = true;
     return source ? build_bulk(builder, OP_MATMUL, length, source, element->b, traits) : NULL;
 }

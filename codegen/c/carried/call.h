@@ -1,7 +1,7 @@
 // ---- A call: checks the arguments, runs the program in the default floating-point mode, and hands over its outputs.
 
 // The caller gets a buffer of its own, in which every NaN is the positive quiet one.
-static int fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *shape, int64_t canonical) {
+FB_SERVICE int fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *shape, int64_t canonical) {
     const FbOutputInfo *info = &fb_library.outputs[output];
     FbOutputValue *value = &task->outputs[output];
     if (!(value->buffer = fb_buffer_unshare(task, buffer, -1))) return 1;

@@ -6,6 +6,10 @@
 #endif
 #include <time.h>
 
+#ifndef FB_SERVICE
+#define FB_SERVICE static
+#endif
+
 typedef struct FbBuffer {
     struct FbBuffer *next;
     void *data;
@@ -42,7 +46,7 @@ typedef struct {
 
 typedef int FbKernel(FbTask *fb_task, const void *fb_captures, int64_t begin, int64_t end, int64_t worker);
 
-static void fb_fail(FbTask *task, int64_t site, int64_t a, int64_t b, int64_t c, int64_t d) {
+FB_SERVICE void fb_fail(FbTask *task, int64_t site, int64_t a, int64_t b, int64_t c, int64_t d) {
     task->failure = (FbFailure){false, site, {a, b, c, d}};
 }
 
@@ -59,7 +63,7 @@ static void fb_free_blocks(FbBuffer **blocks, bool even_held) {
 }
 
 // Released buffers are reused, until they come to more than the most that was ever in use.
-static FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t size, int64_t site) {
+FB_SERVICE FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t size, int64_t site) {
     bool fits = count >= 0 && (uint64_t)count <= SIZE_MAX / 4 / (uint64_t)size;
     int64_t bytes = fits ? count * size : -1, capacity = bytes + bytes / 8, used = bytes, spare = 0;
     FbBuffer *block = fits ? task->blocks : NULL;
@@ -82,12 +86,12 @@ static FbBuffer *fb_buffer_new(FbTask *task, int64_t count, int64_t size, int64_
     return block;
 }
 
-static FbBuffer *fb_buffer_try(FbTask *task, int64_t count, int64_t size) {
+FB_SERVICE FbBuffer *fb_buffer_try(FbTask *task, int64_t count, int64_t size) {
     FbBuffer *buffer = fb_buffer_new(task, count, size, -1);
     return buffer ? buffer : fb_buffer_new(task, 0, size, -1);
 }
 
-static FbBuffer *fb_buffer_unshare(FbTask *task, FbBuffer *buffer, int64_t site) {
+FB_SERVICE FbBuffer *fb_buffer_unshare(FbTask *task, FbBuffer *buffer, int64_t site) {
     if (buffer->references == 1) return buffer;
     FbBuffer *copy = fb_buffer_new(task, buffer->bytes, 1, site);
     if (copy) memcpy(copy->data, buffer->data, (size_t)buffer->bytes);
@@ -95,35 +99,41 @@ static FbBuffer *fb_buffer_unshare(FbTask *task, FbBuffer *buffer, int64_t site)
     return copy;
 }
 
-static FbBuffer *fb_input_buffer(FbTask *task, int64_t input) {
+FB_SERVICE FbBuffer *fb_input_buffer(FbTask *task, int64_t input) {
     task->inputs[input].buffer.references++;
     return &task->inputs[input].buffer;
 }
 
-static int64_t fb_buffer_bytes(FbTask *task, const FbBuffer *buffer) { return buffer->bytes; }
-static void *fb_buffer_data(FbTask *task, const FbBuffer *buffer) { return buffer->data; }
-static void fb_buffer_retain(FbTask *task, FbBuffer *buffer) { buffer->references++; }
-static void fb_buffer_release(FbTask *task, FbBuffer *buffer) { buffer->references--; }
-static int64_t fb_input_given(FbTask *task, int64_t input) { return task->inputs[input].is_given; }
-static int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis) { return task->inputs[input].shape[axis]; }
-static int64_t fb_workers(FbTask *task) { return task->workers; }
+FB_SERVICE int64_t fb_buffer_bytes(FbTask *task, const FbBuffer *buffer) { return buffer->bytes; }
+FB_SERVICE void *fb_buffer_data(FbTask *task, const FbBuffer *buffer) { return buffer->data; }
+FB_SERVICE void fb_buffer_retain(FbTask *task, FbBuffer *buffer) { buffer->references++; }
+FB_SERVICE void fb_buffer_release(FbTask *task, FbBuffer *buffer) { buffer->references--; }
+FB_SERVICE int64_t fb_input_given(FbTask *task, int64_t input) { return task->inputs[input].is_given; }
+FB_SERVICE int64_t fb_input_length(FbTask *task, int64_t input, int64_t axis) {
+    return task->inputs[input].shape[axis];
+}
+FB_SERVICE int64_t fb_workers(FbTask *task) { return task->workers; }
 
-static double fb_clock(FbTask *task) {
+FB_SERVICE double fb_clock(FbTask *task) {
     struct timespec now = {0};
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static int64_t fb_entropy(FbTask *task) {
+FB_SERVICE int64_t fb_entropy(FbTask *task) {
     uint64_t bits = 0;
+#ifdef __wasi__
+    getentropy(&bits, sizeof bits);
+#else
     FILE *device = fopen("/dev/urandom", "rb");
     if (!device || fread(&bits, sizeof bits, 1, device) != 1)
         bits = (uint64_t)(fb_clock(task) * 1e9) * 0x9E3779B97F4A7C15;
     if (device) fclose(device);
+#endif
     return (int64_t)(bits >> 1);
 }
 
-static int64_t fb_task_length(FbTask *task, int64_t count, int64_t cost, int64_t cut) {
+FB_SERVICE int64_t fb_task_length(FbTask *task, int64_t count, int64_t cost, int64_t cut) {
     return fb_cut_tasks(count, cost, (FbCut)cut, task->workers, task->grain);
 }
 
@@ -171,7 +181,7 @@ static int fb_launch_threads(FbTask *task, FbKernel *kernel, const void *capture
 }
 #endif
 
-static int fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length) {
+FB_SERVICE int fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64_t count, int64_t length) {
     task->launches += count > 0;
 #ifdef _OPENMP
     if (count > length && task->workers > 1 && fb_has_threads())
@@ -184,4 +194,4 @@ static int fb_launch(FbTask *task, FbKernel *kernel, const void *captures, int64
     return 0;
 }
 
-static int fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *shape, int64_t canonical);
+FB_SERVICE int fb_output(FbTask *task, int64_t output, FbBuffer *buffer, const int64_t *shape, int64_t canonical);
