@@ -175,7 +175,7 @@ def check_errors(binary: Path, case: Case) -> None:
     got = sorted(f"{file}:{line} {code}" for file, line, code in ERROR_LINE.findall(outcome.stderr))
     wanted = sorted(f"{case.path.name}:{line} {code}" for line, code in case.errors)
     if got != wanted:
-        raise Fault(f"the errors are {got}, not {wanted}\n{outcome.stderr}")
+        raise Fault(f"status {outcome.returncode}, and the errors are {got}, not {wanted}\n{outcome.stderr}")
     check_ending(outcome, 1 if all(code in PROMISE_CODES for _, code in case.errors) else 2, run.texts)
 
 

@@ -15,7 +15,7 @@ def fault_of(text):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "case.fb")
         path.write_text(text)
-        return run_programs.fault_of(BINARY, path, ["--backend ref", "--backend ref --workers 2"])
+        return run_programs.fault_of(BINARY, ["--backend ref", "--backend ref --workers 2"], path, [0])
 
 
 class Runner(unittest.TestCase):
