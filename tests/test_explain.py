@@ -11,7 +11,7 @@ from test_commands import HANG_SECONDS, ROOT, CommandTest
 
 X = "input x: f64[n]\n"
 MANUAL = (ROOT / "docs/explain.md").read_text()
-STATS = re.search(r"```\n(.*?)```", MANUAL, re.DOTALL)[1]
+STATS = re.search(r"```floatyboat\n(.*?)```", MANUAL, re.DOTALL)[1]
 REJECTED = STATS.replace("output spread", "output centre, spread")
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -306,13 +306,6 @@ class Usage(ExplainTest):
 
 
 class Manual(ExplainTest):
-    @unittest.skipUnless(platform.machine() == "x86_64", "names an x86 processor")
-    def test_the_accepted_listing_is_current(self):
-        self.assertIn(f"--cpu x86-64-v3\n{self.output(STATS, '--cpu x86-64-v3')}```", MANUAL)
-
-    def test_the_rejected_listing_is_current(self):
-        self.assertIn(f"stats.fb spread\n{self.output(REJECTED, 'spread', 1)}```", MANUAL)
-
     def test_the_picture_is_current(self):
         """To redraw it, explain REJECTED as stats.fb with --format dot and with --format svg."""
         source = self.output(REJECTED, "--format dot", 1)

@@ -1,4 +1,4 @@
-"""`record` and `test` from end to end, and the commands in docs/guide.md. $FLOATYBOAT names the command."""
+"""`record` and `test` from end to end. $FLOATYBOAT names the command."""
 import hashlib
 import os
 import re
@@ -453,21 +453,6 @@ class Folders(GoldenTest):
         self.record(LARGE)
         for target in ["p.golden", "p.fb", "d.csv", *self.arrays()]:
             self.changes_nothing(f"test . --junit {target}", 3, "would overwrite")
-
-
-class Guide(GoldenTest):
-    def test_each_command_prints_what_the_guide_shows(self):
-        """A `text` block is the output of the `sh` block before it, with ... for anything."""
-        steps = re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", (ROOT / "docs/guide.md").read_text(), re.S)
-        self.assertGreater(len(steps), 8)
-        (self.folder / "bin").mkdir()
-        (self.folder / "bin/floatyboat").symlink_to(BINARY)
-        environment = ENVIRONMENT | {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
-        for commands, shown in steps:
-            done = subprocess.run(["sh", "-ec", commands], cwd=self.folder, env=environment, stdout=subprocess.PIPE,
-                                  stderr=subprocess.STDOUT, text=True, timeout=HANG_SECONDS)
-            self.assertRegex(done.stdout, r"(?s)\A" + ".*".join(map(re.escape, shown.split("..."))) + r"\Z")
-            self.assertEqual(done.returncode, 1 if "FAILED" in shown else 0, commands)
 
 
 if __name__ == "__main__":

@@ -232,7 +232,7 @@ class Pandas(Frames, PackageTest):
         with mock.patch.object(sys, "stdout") as stdout:
             runpy.run_path(str(ROOT / "examples/python/rainfall.py"), run_name="__main__")
         printed = "".join(call.args[0] for call in stdout.write.call_args_list)
-        self.assertIn(f"```\n{printed}```", (ROOT / "docs/python.md").read_text())
+        self.assertIn(f"```text\n{printed}```", (ROOT / "docs/python.md").read_text())
 
 
 class Arrow(Frames, PackageTest):
