@@ -8,7 +8,7 @@
 
 enum { CUDA_WARP = 32 };
 
-// ptx.c: one module, with an entry of each kernel's name.
+// llvm/ptx.c: one module, with an entry of each kernel's name.
 const char *ptx_text(const Unit *unit);
 
 // glsl/: a compute shader for each kernel.

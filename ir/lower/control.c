@@ -1,11 +1,6 @@
 // Branches, and the joins that they and loops share. A condition that differs between lanes runs both arms, each under
 // its mask and only if some lane takes it.
-#include "ir/lower/lowering.h"
-
-Inst *under_mask(Lowering *l, Inst *condition) {
-    condition = write_widened(l->writer, condition, lane_count(l));
-    return current_mask(l) ? write_binary(l->writer, OP_AND, current_mask(l), condition) : condition;
-}
+#include "ir/lower/control.h"
 
 Join join_new(Lowering *l, const Node *like) {
     Writer *writer = l->writer;

@@ -1,6 +1,7 @@
 // Reads and writes elements. In lanes, neighbours are one vector access, other strides are one access for each lane,
 // and anything else is a gather or a scatter.
-#include "ir/lower/lowering.h"
+#include "ir/lower/device/hooks.h"
+#include "ir/lower/shorthand.h"
 
 enum {
     MAX_CLOSE_STRIDE = 4,
@@ -154,6 +155,16 @@ void copy_elements(Lowering *l, Storage to, Storage from, Inst *count) {
     Counter counter = write_counting(l->writer, integer(0), count);
     store_element(l, to, uniform(counter.index), load_element(l, from, uniform(counter.index)));
     write_counted(l->writer, counter);
+}
+
+void put_row(Lowering *l, Storage array, Inst *position, const Node *row) {
+    Inst *count = product_of(l, row->shape, row->rank);
+    array.pointer = write_offset(l->writer, array.pointer, write_binary(l->writer, OP_MUL, position, count));
+    copy_elements(l, array, lowered(l, row)->storage, count);
+}
+
+void fill_elements(Lowering *l, Inst *elements, Inst *count, Scalar value) {
+    FOR (i, 0, count) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
 }
 
 // Whether this is the second of the loops in a row's work to read it. The first has brought it into the cache, so the

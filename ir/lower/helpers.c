@@ -1,5 +1,5 @@
 // Routines that kernels share, and among them the prelude's functions that were too large to expand.
-#include "ir/lower/lowering.h"
+#include "ir/lower/plan.h"
 
 #include <string.h>
 

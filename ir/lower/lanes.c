@@ -2,7 +2,7 @@
 // and arrays inside are the same in every lane. An innermost level always is. An outer one is, if that reads memory at
 // least as well as vectorising the loops inside it would: so column sums go across columns, and row sums along rows,
 // unless the rows turn out to be short.
-#include "ir/lower/lowering.h"
+#include "ir/lower/plan.h"
 
 enum {
     LONG_CHAIN = 12,

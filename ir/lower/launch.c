@@ -1,9 +1,10 @@
 // Turns a nest in host code into a kernel and its launch. A kernel takes a range of its index space, and the runtime
 // deals the ranges out.
-#include "ir/lower/lowering.h"
-#include "runtime/abi.h"
+#include "ir/lower/launch.h"
+#include "ir/lower/device/hooks.h"
+#include "ir/lower/ranks/hooks.h"
 
-Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, int cut) {
+Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, FbCut cut) {
     Writer *host = l->host;
     lowered(l, traversal->nest)->note->is_threaded = true;
     const Compound *compound = traversal->nest->compound;
@@ -55,7 +56,7 @@ bool can_launch(const Lowering *l, const Node *node) {
     return l->is_host && (op_is_bulk(node->op) || fits_kernel(node));
 }
 
-Inst *step_task_length(Lowering *l, const Node *node, Inst *count, Inst *cost, int cut) {
+Inst *step_task_length(Lowering *l, const Node *node, Inst *count, Inst *cost, FbCut cut) {
     if (!can_launch(l, node)) return write_binary_with(l->writer, OP_MAX, count, 1);
     lowered(l, node)->note->is_threaded = true;
     return write_runtime(l->host, SERVICE_TASK_LENGTH, count->type, (Inst *[]){count, cost, integer(cut)});

@@ -1,7 +1,8 @@
 // `for` and `while`. A carried scalar is a variable. A carried array is a buffer in host code; in a kernel it has one
 // place, into which the body's result is copied unless it was made there. If lanes disagree about when to stop, the
 // loop goes on under a shrinking mask.
-#include "ir/lower/lowering.h"
+#include "ir/lower/control.h"
+#include "ir/lower/plan.h"
 
 enum { ORIGIN_STEPS = 200 };
 

@@ -1,7 +1,8 @@
 // The host routine: the top region, and then its outputs.
 #include "ir/lower/lower.h"
+#include "ir/lower/control.h"
+#include "ir/lower/device/hooks.h"
 
-#include "ir/lower/lowering.h"
 #include "runtime/digest.h"
 
 #include <string.h>

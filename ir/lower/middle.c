@@ -3,6 +3,7 @@
 //
 // Which way a comparison goes in the middle is a guess. The range is worked out from the guesses when the program runs,
 // so a wrong one costs only speed.
+#include "ir/lower/plan.h"
 #include "ir/lower/shorthand.h"
 
 #include <math.h>

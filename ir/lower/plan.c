@@ -1,6 +1,6 @@
 // Questions about the shape of a nest: how large its code is, what to unroll, whether it can be a kernel, and what an
 // index of it costs.
-#include "ir/lower/lowering.h"
+#include "ir/lower/plan.h"
 
 enum {
     MAX_UNROLLED_EXTENT = 16,

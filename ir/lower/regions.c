@@ -1,7 +1,10 @@
 // Lowers a region's nodes in order, and keeps track of who owns each array. A region owns those that it makes, counts
 // their uses, and releases each after its last, unless that use takes it over: that is how `a[i] = v` comes to write
 // in place, and a loop to reuse its buffers.
-#include "ir/lower/lowering.h"
+#include "ir/lower/control.h"
+#include "ir/lower/device/hooks.h"
+#include "ir/lower/operations/operations.h"
+#include "ir/lower/ranks/hooks.h"
 
 typedef struct {
     Lowering *l;

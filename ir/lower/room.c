@@ -3,7 +3,7 @@
 //
 // A bound must be in proportion to the program's data, or the scratch might not fit where the arrays themselves would.
 // So an interval serves only if it is small, and the lesser of two values only if what bounds it is a length.
-#include "ir/lower/shorthand.h"
+#include "ir/lower/lowering.h"
 
 enum { SMALL_LENGTH = 4096, MAX_DEPTH = 12, MAX_STEPS = 8, MAX_CARRIED = 16 };
 

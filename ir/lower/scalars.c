@@ -1,6 +1,6 @@
 // Scalars, alone or in lanes. An index that is linear across the lanes stays a scalar and a stride for as long as it
 // can, so that a load can see that its elements are neighbours.
-#include "ir/lower/lowering.h"
+#include "ir/lower/device/hooks.h"
 
 Lane lane_of(const Lowering *l, const Node *node) {
     if (is_constant(node)) return uniform(constant(number_type(node->type, 1), node->constant));
@@ -108,6 +108,11 @@ void fail_unless(Lowering *l, Inst *ok, int site, Inst *const *shown, int count)
     else
         write_runtime(l->writer, SERVICE_FAIL, void_type(), arguments);
     write_end(l->writer);
+}
+
+Inst *under_mask(Lowering *l, Inst *condition) {
+    condition = write_widened(l->writer, condition, lane_count(l));
+    return current_mask(l) ? write_binary(l->writer, OP_AND, current_mask(l), condition) : condition;
 }
 
 void leave_lanes_if(Lowering *l, Inst *condition) {

@@ -1,4 +1,4 @@
-// A compact way to write the kernel form, for routines that are whole algorithms. It all writes through `l->writer`.
+// A compact way to write the kernel form, for routines that are whole algorithms. It writes through `l->writer`.
 //
 // A right operand may be a C integer, which takes the left one's type. FOR, LOOP and WHEN *write* a loop or a branch:
 // their C body runs once, and must not be left by `break` or `return`.
@@ -45,6 +45,10 @@ static inline Inst *same_inst(Inst *inst) { return inst; }
 #define STORE(pointer, offset, value) write_store(l->writer, pointer, INST(offset), INST(value), NULL)
 #define COPY(to, from, elements) write_copy(l->writer, to, from, INST(elements))
 #define CALL(helper, ...) write_call(l->writer, helper, (Inst *[]){__VA_ARGS__})
+
+// The runtime's services, from host code.
+#define SERVE(service, ...) write_runtime(l->host, service, void_type(), (Inst *[]){__VA_ARGS__})
+#define ASK(service, ...) write_runtime(l->host, service, number_type(FB_I64, 1), (Inst *[]){__VA_ARGS__})
 
 #define NUMBER_PARAMETER(label) write_parameter(l->writer, number_type(FB_I64, 1), label)
 #define FLAG_PARAMETER(label) write_parameter(l->writer, number_type(FB_BOOL, 1), label)

@@ -1,7 +1,9 @@
 // Where arrays live. Host code asks the runtime for buffers. A kernel cannot, so each array that it makes has a fixed
 // place: a local array if it is small, or else this task's part of a buffer that the host allocates before the
 // launch.
-#include "ir/lower/lowering.h"
+#include "ir/lower/device/hooks.h"
+#include "ir/lower/launch.h"
+#include "ir/lower/ranks/hooks.h"
 
 enum { MAX_LOCAL_BYTES = 8192, MAX_THREAD_ELEMENTS = 128 };
 

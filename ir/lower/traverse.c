@@ -2,6 +2,7 @@
 //
 // A vectorised loop goes with a scalar one that does the rest. That also serves failures: lanes that meet one leave
 // their loop, and the scalar loop meets it again, at its lowest index.
+#include "ir/lower/traverse.h"
 #include "ir/lower/shorthand.h"
 
 enum { LIGHT_PREFIX = 24, MIN_SEQUENCE_LANES_COST = 12 };

@@ -7,8 +7,10 @@
 #ifndef FB_IR_LOWER_DEVICE_DEVICE_H
 #define FB_IR_LOWER_DEVICE_DEVICE_H
 
+#include "ir/lower/accumulators/fold.h"
+#include "ir/lower/device/hooks.h"
+#include "ir/lower/launch.h"
 #include "ir/lower/shorthand.h"
-#include "runtime/abi.h"
 #include "runtime/device/device.h"
 
 enum {

@@ -1,8 +1,8 @@
 // Groups. A stable sort by key puts each group's rows together, in their order. Passes over all the rows then join
 // aligned runs of each group in place, until the longest group is one row, so uneven groups cost no more than even
 // ones.
+#include "ir/lower/accumulators/ledger.h"
 #include "ir/lower/device/device.h"
-#include "ir/lower/ledger.h"
 
 enum { RUN = 16, LEDGER_RUN = 256, HOST_CHAINS = 1024 };
 

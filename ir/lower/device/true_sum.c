@@ -1,7 +1,7 @@
 // True sums. Each thread adds its terms to a ledger of its own, and then the limbs that it used to one that all share.
 // The host rounds that.
+#include "ir/lower/accumulators/ledger.h"
 #include "ir/lower/device/device.h"
-#include "ir/lower/ledger.h"
 
 enum { FEW_TERMS = 8, MANY_TERMS = 256, ENOUGH_THREADS = 32768 };
 

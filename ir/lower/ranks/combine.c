@@ -26,13 +26,15 @@ void begin_forest(Lowering *l, FbType type, Reduction reduction, Inst *width, bo
     SERVE(SERVICE_FOREST_BEGIN, integer(type), integer(joins[reduction]), width, integer(is_tree));
 }
 
+void end_forest(Lowering *l, Inst *totals) { SERVE(SERVICE_FOREST_TOTAL, totals, CONVERT(FB_I64, l->deal->is_split)); }
+
 void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,
                   Inst *totals) {
     begin_forest(l, totals->type.element, reduction, width, is_tree);
     SERVE(SERVICE_FOREST_KEY, cuts->first);
     FOR (i, 0, cuts->count)
         SERVE(SERVICE_FOREST_ADD, AT(partials, MUL(i.index, width)), integer(1), size_of_cut(l, cuts, i.index));
-    SERVE(SERVICE_FOREST_TOTAL, totals, CONVERT(FB_I64, l->deal->is_split));
+    end_forest(l, totals);
 }
 
 static void plant_one(Lowering *l, Reduction reduction, Inst *value, Inst *width) {
@@ -49,14 +51,10 @@ void combine_ranks(Lowering *l, Reduction reduction, Inst *totals, Inst *width) 
     }
 }
 
-void fill(Lowering *l, Inst *elements, Inst *length, Scalar value) {
-    FOR (i, 0, length) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
-}
-
 void count_before(Lowering *l, Inst *counts, Inst *width) {
     plant_one(l, REDUCE_SUM, counts, width);
     SERVE(SERVICE_FOREST_BEFORE, CONVERT(FB_I64, l->deal->is_split));
-    WHEN (EQ(ASK(SERVICE_FOREST_COPY, counts), 0)) fill(l, counts, width, (Scalar){0});
+    WHEN (EQ(ASK(SERVICE_FOREST_COPY, counts), 0)) fill_elements(l, counts, width, (Scalar){0});
 }
 
 void take_over(Lowering *l, Inst *totals, Inst *width) {

@@ -3,7 +3,7 @@
 //   dealt       along its first axis, or the one that it reduces; the run decides whether it is large enough to split
 //   replicated  every rank does all of it, once it has what that reads: sorts, tiny nests, loops of scalar work
 //   together    all ranks walk it in step, and deal out the operations inside
-#include "ir/lower/ledger.h"
+#include "ir/lower/accumulators/ledger.h"
 #include "ir/lower/ranks/ranks.h"
 
 enum { SHORT_LOOP = 256, SMALL_LEDGERS = 1 << 20, ROWS_FOR_A_MEETING = 64 };

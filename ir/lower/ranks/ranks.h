@@ -4,11 +4,10 @@
 #ifndef FB_IR_LOWER_RANKS_RANKS_H
 #define FB_IR_LOWER_RANKS_RANKS_H
 
+#include "ir/lower/launch.h"
+#include "ir/lower/ranks/hooks.h"
 #include "ir/lower/shorthand.h"
 #include "runtime/ranks/abi.h"
-
-#define SERVE(service, ...) write_runtime(l->host, service, void_type(), (Inst *[]){__VA_ARGS__})
-#define ASK(service, ...) write_runtime(l->host, service, number_type(FB_I64, 1), (Inst *[]){__VA_ARGS__})
 
 // reach.c
 
@@ -60,34 +59,6 @@ void bring_element(Lowering *l, const Node *read);
 // deal.c
 
 void deal_range(Lowering *l, const Deal *deal, Inst *rank, Inst **begin, Inst **end); // if it is split
-
-// combine.c
-
-// A rank's positions in a reduction, as subtrees that tasks can share.
-typedef struct {
-    Storage table;
-    Inst *first, *count;
-    Inst *task_length; // in subtrees
-} Cuts;
-
-Cuts cut_portion(Lowering *l, Portion portion, Inst *longest);
-Inst *cut_at(Lowering *l, const Cuts *cuts, Inst *number); // where it starts, or with `count` where the last ends
-Inst *size_of_cut(Lowering *l, const Cuts *cuts, Inst *number);
-
-void begin_forest(Lowering *l, FbType type, Reduction reduction, Inst *width, bool is_tree);
-
-// Each sets `totals` to the reduction over all the ranks of `width` elements, and leaves it as it was if there are no
-// terms. The first is given so many for each cut. The second takes `totals` itself, where no order matters.
-void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,
-                  Inst *totals);
-void combine_ranks(Lowering *l, Reduction reduction, Inst *totals, Inst *width);
-
-void count_before(Lowering *l, Inst *counts, Inst *width); // each i64 becomes the total of the earlier ranks'
-void fill(Lowering *l, Inst *elements, Inst *length, Scalar value);
-
-// The serial order: `width` running totals come from the rank before, and go on. All then get the last rank's.
-void take_over(Lowering *l, Inst *totals, Inst *width);
-void hand_on(Lowering *l, Inst *totals, Inst *width);
 
 // reduce.c, scan.c
 void reduce_on_ranks(Lowering *l, const Node *node);

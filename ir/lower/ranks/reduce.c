@@ -1,13 +1,13 @@
 // Reductions across ranks. A rank's positions are cut into subtrees, whose totals go to the forest. In the serial order
 // the running totals pass from rank to rank, and each computes its first stage of terms while it waits.
-#include "ir/lower/reduce.h"
+#include "ir/lower/operations/reduce.h"
 #include "ir/lower/ranks/ranks.h"
 
 enum { COSTLY_STAGE = 1 << 24 }; // elements
 
 static Inst *new_totals(Lowering *l, const Node *node, Reduction reduction) {
     Inst *totals = write_local(l->host, fold_type(node), part_count(node), "totals");
-    fill(l, totals, integer(part_count(node)), reduction_identity(reduction, fold_type(node)));
+    fill_elements(l, totals, integer(part_count(node)), reduction_identity(reduction, fold_type(node)));
     return totals;
 }
 

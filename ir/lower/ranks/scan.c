@@ -1,12 +1,13 @@
 // Scans across ranks. A rank's rows are cut into subtrees. Their totals go to the forest, which gives back the subtrees
 // on the rank's left; each of its own is then scanned as a task of one process would be.
-#include "ir/lower/scan.h"
+#include "ir/lower/operations/scan.h"
+#include "ir/lower/accumulators/tree.h"
 #include "ir/lower/ranks/ranks.h"
 
 static void scan_in_turn(Lowering *l, const Node *node, const Scan *scan, Inst *from, Inst *to, Portion own) {
     Inst *total = write_local(l->host, scan->type, 1, "total");
-    fill(l, total, integer(1),
-         scan->reduction == REDUCE_SUM ? (Scalar){0} : reduction_identity(scan->reduction, scan->type));
+    fill_elements(l, total, integer(1),
+                  scan->reduction == REDUCE_SUM ? (Scalar){0} : reduction_identity(scan->reduction, scan->type));
     take_over(l, total, integer(1));
     Task task = begin_task(l, node, own.count, MOST(own.count, 1));
     CALL(scan_routine(l, scan), AT(from, own.first), AT(to, own.first), own.count, total, integer(1), truth(false));
