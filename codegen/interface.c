@@ -1,3 +1,5 @@
+// Writes a program's header, with a struct of its inputs and one of its results, and the functions that pass those to
+// the runtime; see interface.h.
 #include "codegen/interface.h"
 
 #include "codegen/c/spelling.h"

@@ -205,11 +205,6 @@ static bool settled_by_intervals(const Affine *sum) {
     return least >= 0;
 }
 
-static bool is_index(const Node *node) {
-    return node->op == OP_PARAM && node->position == 0 &&
-           (node->region->kind == REGION_LEVEL || node->region->kind == REGION_FOR);
-}
-
 // Adds factor * (extent - 1), for a negative factor and an extent that is known to be positive.
 static bool add_last_index(Affine *sum, Node *extent, int64_t factor) {
     extent = plain(extent);
@@ -236,7 +231,7 @@ static bool never_negative(Affine sum, int *steps) {
     for (int i = 0; i < sum.count; i++) {
         Node *atom = plain(sum.terms[i].atom);
         bool wants_least = sum.terms[i].factor > 0;
-        if (is_index(atom) && !wants_least && (!index || atom->region->depth > index->region->depth)) index = atom;
+        if (is_loop_index(atom) && !wants_least && (!index || atom->region->depth > index->region->depth)) index = atom;
         if (atom->op != OP_MIN && atom->op != OP_MAX) continue;
         bool first = holds_with(sum, atom, atom->operands[0], 0, steps);
         bool needs_both = (atom->op == OP_MIN) == wants_least;

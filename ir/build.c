@@ -322,7 +322,7 @@ Region *region_enter(Builder *builder, RegionKind kind, Node *bound) {
     *region = (Region){.kind = kind, .parent = builder->region, .bound = bound};
     region->depth = builder->region ? builder->region->depth + 1 : 0;
     region_resume(builder, region);
-    if (kind == REGION_LEVEL || kind == REGION_FOR) {
+    if (is_counted(region)) {
         REQUIRE(bound);
         Node *index = region_param(builder, region, FB_I64, 0, NULL);
         index->is_tainted = bound->is_tainted;
@@ -400,7 +400,7 @@ Node *build_compound(Builder *builder, Op op, Nodes operands, Region *const *reg
     Node *shape[FB_MAX_RANK];
     if (op == OP_REDUCE_EACH || op == OP_REDUCE_KEPT) draft.type = regions[region_count - 1]->results.items[0]->type;
     if (op == OP_REDUCE || op == OP_FILTER || op == OP_GROUP) {
-        draft.type = compound->reduction >= REDUCE_ARGMIN ? FB_I64 : regions[region_count - 1]->results.items[0]->type;
+        draft.type = finds_position(compound->reduction) ? FB_I64 : regions[region_count - 1]->results.items[0]->type;
         draft.shape = shape;
         for (int i = region_count; i < operands.count; i++) shape[draft.rank++] = unchecked(operands.items[i]);
     }

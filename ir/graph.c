@@ -37,6 +37,12 @@ bool has_loops(const Region *region) {
     return found;
 }
 
+bool captures(const Node *node, const Node *value) {
+    for (int i = 0; i < node->compound->captures.count; i++)
+        if (node->compound->captures.items[i] == value) return true;
+    return false;
+}
+
 bool is_table(const Node *node) {
     bool is_known = node->op == OP_LITERAL;
     for (int i = 0; is_known && i < node->operand_count; i++) is_known = is_constant(node->operands[i]);

@@ -204,8 +204,15 @@ static inline Node *part_of(const Node *reduce, int part) {
     return reduce->op == OP_REDUCE_EACH ? reduce->compound->results.items[part] : (Node *)reduce;
 }
 
-static inline bool is_loop_region(const Region *region) {
-    return region->kind == REGION_LEVEL || region->kind == REGION_FOR || region->kind == REGION_WHILE;
+// Whether the region runs `bound` times, and has the index as its first parameter.
+static inline bool is_counted(const Region *region) {
+    return region->kind == REGION_LEVEL || region->kind == REGION_FOR;
+}
+
+static inline bool is_loop_region(const Region *region) { return is_counted(region) || region->kind == REGION_WHILE; }
+
+static inline bool is_loop_index(const Node *node) {
+    return node->op == OP_PARAM && node->position == 0 && is_counted(node->region);
 }
 
 static inline bool is_inside_nest(const Region *region) {
@@ -241,7 +248,8 @@ void each_input(const Node *node, void (*visit)(Node *input, void *context), voi
 void each_node(const Region *region, void (*visit)(Node *node, void *context), void *context);
 
 bool has_loops(const Region *region);
-bool is_table(const Node *node); // a literal of constants
+bool captures(const Node *node, const Node *value); // its regions read that from outside
+bool is_table(const Node *node);                    // a literal of constants
 bool yields_scalars(const Node *nest);
 int node_count_of(const Region *region); // with the regions of its nodes
 

@@ -122,6 +122,7 @@ typedef enum {
 } Reduction;
 
 static inline bool rounds_once(Reduction reduction) { return reduction == REDUCE_FSUM || reduction == REDUCE_FMEAN; }
+static inline bool finds_position(Reduction reduction) { return reduction >= REDUCE_ARGMIN; }
 
 // The tree order of `@` cuts the inner axis into runs of this length.
 enum { PRODUCT_RUN = 128 };

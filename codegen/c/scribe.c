@@ -1,3 +1,5 @@
+// Walks a routine's blocks, and writes a statement for each instruction that placement.c has not put inside another. A
+// loop that starts with a test becomes a `while`, and the dialect decides how a break leaves several loops.
 #include "codegen/c/scribe.h"
 
 #include "codegen/c/spelling.h"

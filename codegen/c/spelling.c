@@ -1,3 +1,5 @@
+// Names are kept apart from C's, C++'s and our own by a list and a few patterns. Text is escaped to plain ASCII, and a
+// float is written in hexadecimal unless a short decimal is exact.
 #include "codegen/c/spelling.h"
 
 #include "support/memory.h"

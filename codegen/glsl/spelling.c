@@ -1,3 +1,4 @@
+// GLSL's types, literals and identifiers; see library.h.
 #include "codegen/c/spelling.h"
 #include "codegen/glsl/library.h"
 #include "support/text.h"

@@ -87,7 +87,7 @@ static Inst *gather(Lowering *l, Inst *pointer, Inst *offsets) {
     return write_pack(l->writer, scalars, count);
 }
 
-Inst *load_element(Lowering *l, Storage array, Lane offset) {
+static Inst *load_element(Lowering *l, Storage array, Lane offset) {
     Writer *writer = l->writer;
     offset = interleaved(l, array, offset);
     int count = lane_count(l);
@@ -177,8 +177,7 @@ static bool is_second_pass(const Node *read) {
     int earlier = 0;
     for (int i = 0; i < row->region->nodes.count && row->region->nodes.items[i] != loop; i++) {
         const Node *node = row->region->nodes.items[i];
-        for (int k = 0; op_is_nest(node->op) && k < node->compound->captures.count; k++)
-            earlier += node->compound->captures.items[k] == array;
+        earlier += op_is_nest(node->op) && captures(node, array);
     }
     return earlier == 1 && is_outside(array, row->region);
 }

@@ -45,7 +45,7 @@ Inst *task_number(Lowering *l) {
     return write_binary(l->writer, OP_QUOT, kernel_parameter(l, KERNEL_BEGIN), l->launch.task_length);
 }
 
-void end_kernel(Lowering *l) {
+static void end_kernel(Lowering *l) {
     write_launch(l->host, l->writer, l->launch.count, l->launch.task_length, NULL);
     l->writer = l->host;
     l->is_host = true;
@@ -96,7 +96,7 @@ void run_traversal(Lowering *l, Traversal *traversal, bool is_parallel) {
         map_on_device(l, traversal, NULL, NULL);
     } else {
         Inst *count = range_length(l, traversal);
-        fail_unless(l, write_binary(l->host, OP_LE, integer(0), count), site_of_memory(&l->sites, nest), NULL, 0);
+        fail_if_overflowed(l, count, nest);
         Portion own = own_portion(l, count);
         Inst *length = is_parallel ? task_length(l, traversal, own.count, FB_CUT_ANYWHERE)
                                    : write_binary(l->host, OP_MAX, own.count, integer(1));

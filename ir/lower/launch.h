@@ -8,10 +8,10 @@
 // The range is dealt out in tasks of `task_length`.
 Inst *task_length(Lowering *l, const Traversal *traversal, Inst *count, FbCut cut);
 
+// For device/, which ends them itself. Others use begin_task.
 void begin_kernel(Lowering *l, const Node *nest, Inst *count, Inst *task_length);
 Inst *task_number(Lowering *l);
 Inst *kernel_parameter(const Lowering *l, int which);
-void end_kernel(Lowering *l);
 
 // A step of an operation that is a kernel in host code, and elsewhere a single task in place.
 typedef struct {

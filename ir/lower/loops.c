@@ -150,8 +150,7 @@ static void lower_while(Lowering *l, const Loop *loop) {
     Writer *writer = l->writer;
     const Node *again = LAST(loop->body->results);
     Inst *running = NULL;
-    if (varies(l, again))
-        running = write_assigned(writer, under_mask(l, constant(number_type(FB_BOOL, 1), (Scalar){.i = 1})), "running");
+    if (varies(l, again)) running = write_assigned(writer, under_mask(l, truth(true)), "running");
 
     Inst *repeat = write_loop(writer);
     if (running) l->lanes->mask = write_get(writer, running);

@@ -116,6 +116,10 @@ static inline int lane_count(const Lowering *l) { return l->lanes ? l->lanes->co
 static inline Inst *current_mask(const Lowering *l) { return l->lanes ? l->lanes->mask : NULL; }
 static inline Inst *real(FbType type, double value) { return constant(number_type(type, 1), (Scalar){.f = value}); }
 static inline Inst *truth(bool value) { return constant(number_type(FB_BOOL, 1), (Scalar){.i = value}); }
+static inline Inst *zero(FbType type, int lanes) { return constant(number_type(type, lanes), (Scalar){0}); }
+static inline Inst *identity(Reduction reduction, FbType type, int lanes) {
+    return constant(number_type(type, lanes), reduction_identity(reduction, type));
+}
 static inline Lane uniform(Inst *value) { return (Lane){value, NULL}; }
 
 // lanes.c
@@ -141,7 +145,6 @@ Inst *canonical(Lowering *l, Inst *value);
 
 Inst *product_of(Lowering *l, Node *const *lengths, int count);
 Lane offset_of(Lowering *l, const Node *array, Node *const *indices);
-Inst *load_element(Lowering *l, Storage array, Lane offset);
 void store_element(Lowering *l, Storage array, Lane offset, Inst *value);
 void stream_element(Lowering *l, Storage array, Lane offset, Inst *value); // past the caches, if the lanes say so
 Inst *outgrows_caches(Lowering *l, FbType type, Inst *count);
@@ -155,6 +158,7 @@ void lower_literal(Lowering *l, const Node *node);
 
 Inst *checked_product(Lowering *l, Inst *const *lengths, int count); // negative if it overflows
 Inst *checked_size(Lowering *l, const Node *array);                  // likewise
+void fail_if_overflowed(Lowering *l, Inst *product, const Node *blamed);
 Storage storage_of_buffer(Lowering *l, Inst *buffer, FbType type);
 Storage new_buffer(Lowering *l, FbType type, Inst *count, const Node *blamed);
 Storage new_storage(Lowering *l, const Node *array);

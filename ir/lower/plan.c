@@ -61,7 +61,7 @@ static void find_long_loop(Node *node, void *context) {
 
 // A loop around other loops gains nothing from being unrolled.
 bool is_unrolled(Lowering *l, const Region *loop) {
-    if ((loop->kind != REGION_LEVEL && loop->kind != REGION_FOR) || !is_plain_loop(loop->owner)) return false;
+    if (!is_counted(loop) || !is_plain_loop(loop->owner)) return false;
     bool has_long_loops = false;
     for (const Region *level = loop; level && !has_long_loops; level = next_level(level)) {
         if (!is_constant(level->bound) || level->bound->constant.u > MAX_UNROLLED_EXTENT) return false;

@@ -24,6 +24,10 @@ Inst *checked_product(Lowering *l, Inst *const *lengths, int count) {
                         integer(-1));
 }
 
+void fail_if_overflowed(Lowering *l, Inst *product, const Node *blamed) {
+    fail_unless(l, write_binary(l->writer, OP_LE, integer(0), product), site_of_memory(&l->sites, blamed), NULL, 0);
+}
+
 Storage storage_of_buffer(Lowering *l, Inst *buffer, FbType type) {
     Inst *pointer = write_runtime(l->writer, SERVICE_BUFFER_DATA, pointer_type(type), &buffer);
     return (Storage){.pointer = pointer, .buffer = buffer, .lanes = 1};

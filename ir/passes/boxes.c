@@ -4,12 +4,6 @@
 
 enum { MAX_MARGIN = 32 };
 
-static bool captures(const Node *node, const Node *array) {
-    for (int i = 0; i < node->compound->captures.count; i++)
-        if (node->compound->captures.items[i] == array) return true;
-    return false;
-}
-
 static bool reads_own_array(const Node *scatter) {
     const Node *array = scatter->operands[scatter->operand_count - 1];
     Nodes read = scatter->compound->captures;

@@ -107,18 +107,14 @@ static void note_generate(Node *node, void *context) {
     LAST(*noter->notes)->why_stored = why_stored;
 }
 
-static bool copy_plainly(Rewriter *rewriter, Node *node) {
-    (void)rewriter;
-    (void)node;
-    return false;
-}
+// A rewrite drops what its input does not need, so it takes another to clear away what it leaves unread itself.
+static Graph *without_unneeded(const Graph *graph) { return rewrite(rewriter_new(graph), NULL, NULL); }
 
-// The second copy clears away what the first left unread.
 static Graph *fuse_once(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
     Rewriter *rewriter = rewriter_new(graph);
     const Storing *storing = choose_storing(graph, rewriter->live, is_for_gpu);
     if (notes) each_node(graph->top, note_generate, &(Noter){rewriter->live, storing, notes});
-    return rewrite(rewriter_new(rewrite(rewriter, fuse_node, &(Fusion){.storing = storing})), copy_plainly, NULL);
+    return without_unneeded(rewrite(rewriter, fuse_node, &(Fusion){.storing = storing}));
 }
 
 static void note_stored(Node *node, void *is_found) { *(bool *)is_found |= node->op == OP_GENERATE; }
@@ -132,5 +128,5 @@ Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
     if (has_more) fused = fuse_once(arranged, is_for_gpu, notes);
     // What keeps rows in a core's cache would take a team's work from it.
     fused = is_for_gpu ? split_sweeps(join_maps(fused)) : pack_rows(split_sweeps(join_maps(sink_rows(fused))));
-    return rewrite(rewriter_new(rewrite(rewriter_new(fused), flatten_read, NULL)), copy_plainly, NULL);
+    return without_unneeded(rewrite(rewriter_new(fused), flatten_read, NULL));
 }

@@ -27,8 +27,6 @@ static int depth_needed(Hoist *hoist, const Node *node) {
     return hoist->depth;
 }
 
-static bool is_counted(const Region *region) { return region->kind == REGION_LEVEL || region->kind == REGION_FOR; }
-
 // Whether a counted loop runs at all, built outside it.
 static Node *runs(Builder *builder, const Region *loop) {
     if (loop->bound->low > 0) return build_bool(builder, true);

@@ -204,7 +204,7 @@ void copy_nodes(Rewriter *rewriter, const Region *region) {
         Node *node = region->nodes.items[i];
         if (!rewriter->live[node->id]) continue;
         rewriter->builder->span = node->span;
-        if (!rewriter->hook(rewriter, node)) copy_node(rewriter, node);
+        if (!rewriter->hook || !rewriter->hook(rewriter, node)) copy_node(rewriter, node);
     }
 }
 

@@ -27,7 +27,7 @@ struct Rewriter {
 };
 
 Rewriter *rewriter_new(const Graph *from);
-Graph *rewrite(Rewriter *rewriter, RewriteHook *hook, void *pass);
+Graph *rewrite(Rewriter *rewriter, RewriteHook *hook, void *pass); // `hook` may be NULL
 
 Node *copy_of(Rewriter *rewriter, Node *node);
 void set_copy(Rewriter *rewriter, const Node *node, Node *copy);

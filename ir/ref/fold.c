@@ -98,7 +98,7 @@ Scalar fold(Folding how, Scalar *elements, int64_t count) {
     Combiner combiner = combiner_of(how);
     if (rounds_once(how.reduction))
         return true_sum(how.type, elements, NULL, count, how.reduction == REDUCE_FMEAN ? count : 1);
-    if (how.reduction >= REDUCE_ARGMIN) return position_of_extreme(combiner, elements, count);
+    if (finds_position(how.reduction)) return position_of_extreme(combiner, elements, count);
     return finish(how, fold_in_order(combiner, how.order, how.schedule, elements, count));
 }
 

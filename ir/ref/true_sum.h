@@ -1,3 +1,4 @@
+// `fsum`, `fmean` and `fdot`, for the reference interpreter.
 #ifndef FB_IR_REF_TRUE_SUM_H
 #define FB_IR_REF_TRUE_SUM_H
 

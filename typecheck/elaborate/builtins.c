@@ -1,6 +1,6 @@
 // The functions that are primitives of the graph, and the elementwise ones among them. The rest of the library is in
 // prelude/.
-#include "typecheck/elaborate/labels.h"
+#include "typecheck/elaborate/builtins.h"
 
 static BUILTIN(on_numbers) {
     expect_numbers(e, builtin->name, arguments, count);

@@ -1,5 +1,5 @@
 // Scans, sorts and `@`: the operations that work on stored arrays.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 // Without `axis:` a scan takes the elements in row-major order, and gives a vector.
 BUILTIN(builtin_scan) {

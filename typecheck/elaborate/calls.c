@@ -1,5 +1,5 @@
 // Calls: matching arguments to parameters, and `axis:`, which maps any function over the lines of an array.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 #include <string.h>
 

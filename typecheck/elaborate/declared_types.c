@@ -11,7 +11,7 @@ FbType element_type(Elaborator *e, const TypeSyntax *type) {
     return element.type;
 }
 
-Node *required_length(Elaborator *e, const LengthSyntax *length) {
+static Node *required_length(Elaborator *e, const LengthSyntax *length) {
     Value value = evaluate(e, length->expr);
     Node *node = expect_integer(e, value, "a length");
     if (is_constant(node) && node->constant.i < 0)

@@ -280,7 +280,6 @@ typedef struct {
 } Subject;
 
 FbType element_type(Elaborator *e, const TypeSyntax *type);
-Node *required_length(Elaborator *e, const LengthSyntax *length);
 void bind_length(Elaborator *e, const LengthSyntax *length, Node *node);
 Node *check_length(Elaborator *e, const TypeSyntax *type, int axis, Node *actual, Subject subject);
 Value match_type(Elaborator *e, const TypeSyntax *type, Value value, Subject subject);
@@ -316,60 +315,12 @@ Frame *frame_new(Frame *parent, int level, int slot_count);
 void try_function(Elaborator *e, Value closure);
 Value import_capture(Elaborator *e, Value value, bool is_var);
 
-// builtins.c, shapes.c, reductions.c, bulk.c, groups.c, folds.c, internals.c, gradients.c
-
-enum { BUILTIN_PARAMETERS = 5 };
-
-struct Builtin {
-    const char *name;
-    Value (*apply)(Elaborator *e, const Builtin *builtin, const Value *arguments, int count);
-    const char *parameters[BUILTIN_PARAMETERS];
-    int required;
-    int detail;       // an Op or a Reduction, for functions that share an `apply`
-    bool is_variadic; // the last parameter repeats
-};
+// builtins.c
 
 BuiltinNames builtin_names(void);
 Value builtin_value(Elaborator *e, int position);
 
-#define BUILTIN(name) Value name(Elaborator *e, const Builtin *builtin, const Value *arguments, int count)
-BUILTIN(builtin_len);
-BUILTIN(builtin_size);
-BUILTIN(builtin_filled);
-BUILTIN(builtin_full);
-BUILTIN(builtin_reshape);
-BUILTIN(builtin_flatten);
-BUILTIN(builtin_transpose);
-BUILTIN(builtin_reverse);
-BUILTIN(builtin_concat);
-BUILTIN(builtin_accumulate);
-BUILTIN(builtin_extreme);
-BUILTIN(builtin_tally);
-BUILTIN(builtin_true_sum);
-BUILTIN(builtin_true_dot);
-BUILTIN(builtin_scan);
-BUILTIN(builtin_sort);
-BUILTIN(builtin_group);
-BUILTIN(builtin_count_by);
-BUILTIN(builtin_elements);
-BUILTIN(builtin_length);
-BUILTIN(builtin_rows);
-BUILTIN(builtin_row);
-BUILTIN(builtin_as_row);
-BUILTIN(builtin_with_row);
-BUILTIN(builtin_with_rows);
-BUILTIN(builtin_chunk);
-BUILTIN(builtin_is_probed);
-BUILTIN(builtin_probe);
-BUILTIN(builtin_is_given);
-BUILTIN(builtin_is_vector);
-BUILTIN(builtin_require);
-BUILTIN(builtin_integer);
-BUILTIN(builtin_seed);
-BUILTIN(builtin_each);
-BUILTIN(builtin_gradient);
-BUILTIN(builtin_stop_grad);
-BUILTIN(builtin_with_slope);
+// shapes.c, reductions.c, bulk.c, groups.c
 
 // The array's elements, in row-major order, under new extents of the same product.
 Value rearrange(Elaborator *e, Node *array, Node *const *extents, int rank);

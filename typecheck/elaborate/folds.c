@@ -1,6 +1,6 @@
 // What the prelude's `reduce` and `scan` are built from: rows of an array or of a tuple of arrays, the order-sensitive
 // choice of how many to combine at a time, and the probe that compares two orders for `verify`.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 #include <float.h>
 #include <string.h>

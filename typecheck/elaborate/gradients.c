@@ -1,5 +1,6 @@
 // `grad` and its kin. This checks their arguments and runs the function; typecheck/gradient/ works back through that.
 #include "runtime/error.h"
+#include "typecheck/elaborate/builtins.h"
 #include "typecheck/gradient/gradient.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // Picking rows by their keys or by a mask: `sum_by` and its kin, and the filter behind `x[mask]`.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 Node *group_rows(Elaborator *e, Node *keys, Node *values, Node *groups, Compound traits, const char *message) {
     Builder *builder = e->at.builder;

@@ -1,5 +1,5 @@
 // Small builtins that only the prelude sees, with which it checks its arguments.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 BUILTIN(builtin_is_given) {
     (void)builtin, (void)count;

@@ -8,6 +8,7 @@
 // The numbering depends on every input that shares it. So the codes, `k` and the strings all read each unblessed source
 // among those, through stand-ins that only the class checker sees.
 #include "typecheck/elaborate/labels.h"
+#include "typecheck/elaborate/builtins.h"
 
 #include "runtime/input/date.h"
 

@@ -1,4 +1,4 @@
-// What inputs, outputs and comparisons ask of labels.c, and the constant `date("...")`.
+// What inputs, outputs and comparisons ask of labels.c.
 #ifndef FB_TYPECHECK_ELABORATE_LABELS_H
 #define FB_TYPECHECK_ELABORATE_LABELS_H
 
@@ -21,7 +21,5 @@ const Value *with_label_codes(Elaborator *e, Operator which, const Value *operan
 
 // Finishes the comparisons that had to wait for a loop to close. Called after each statement.
 void settle_comparisons(Elaborator *e);
-
-BUILTIN(builtin_date);
 
 #endif

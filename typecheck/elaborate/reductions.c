@@ -1,5 +1,5 @@
 // The built-in reductions of a whole array. `axis:` is the same as for any other function.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 #include <string.h>
 

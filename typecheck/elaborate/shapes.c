@@ -1,6 +1,6 @@
 // The library's functions of shape. Each is a generate that reads its argument at other indices, so none moves data
 // unless its result has to be stored.
-#include "typecheck/elaborate/elaborator.h"
+#include "typecheck/elaborate/builtins.h"
 
 static Node *array_argument(Elaborator *e, const Builtin *builtin, Value value) {
     return is_array(value) ? value.node : expect_array(e, value, format("the argument of `%s`", builtin->name));

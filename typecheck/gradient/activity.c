@@ -79,7 +79,7 @@ static Marks marks_for(const Gradient *d, const Node *node) {
     case OP_SORT:
     case OP_MATMUL: return node->type == FB_BOOL ? 0 : all_marks(d, x + 1, node->operand_count - 1) & of_floats;
     case OP_REDUCE:
-        if (node->compound->reduction >= REDUCE_ARGMIN) return 0;
+        if (finds_position(node->compound->reduction)) return 0;
         return all_marks(d, yielded.items, yielded.count) & (node->compound->reduction == REDUCE_SUM ? ~0U : of_floats);
     case OP_SCATTER: return marks_of(d, x[node->operand_count - 1]) | marks_of(d, yielded.items[0]);
     case OP_FILTER: return marks_of(d, yielded.items[0]);

@@ -4,8 +4,6 @@
 // winning end, so there is one comparison for every type.
 #include "ir/lower/accumulators/fold.h"
 
-static bool wants_position(Reduction reduction) { return reduction == REDUCE_ARGMIN || reduction == REDUCE_ARGMAX; }
-
 FbType key_type(FbType type) {
     if (type == FB_BOOL) return FB_U8;
     if (type == FB_F32) return FB_I32;
@@ -35,12 +33,12 @@ Inst *element_of_key(Lowering *l, Inst *key, FbType type) {
 
 FbType fold_type(const Node *reduce) {
     FbType type = last_region(reduce)->results.items[0]->type;
-    return wants_position(reduce->compound->reduction) ? key_type(type) : type;
+    return finds_position(reduce->compound->reduction) ? key_type(type) : type;
 }
 
 Inst *fold_element(Lowering *l, const Node *reduce, Inst *element) {
     Reduction reduction = reduce->compound->reduction;
-    return wants_position(reduction) ? key_of(l, element, reduction == REDUCE_ARGMIN) : element;
+    return finds_position(reduction) ? key_of(l, element, reduction == REDUCE_ARGMIN) : element;
 }
 
 static Inst *beats(Writer *writer, Reduction reduction, Inst *challenger, Inst *holder) {
@@ -55,7 +53,7 @@ static Folded choose(Writer *writer, Inst *wants_second, Folded first, Folded se
 
 Folded combine(Lowering *l, Reduction reduction, Folded a, Folded b) {
     Writer *writer = l->writer;
-    if (!wants_position(reduction))
+    if (!finds_position(reduction))
         return (Folded){write_binary(writer, combining_op(reduction), a.total, b.total), NULL};
     Inst *wins_tie = write_binary(writer, OP_AND, write_binary(writer, OP_EQ, a.total, b.total),
                                   write_binary(writer, OP_LT, b.position, a.position));
@@ -90,9 +88,8 @@ Fold fold_begin(Lowering *l, const Node *reduce, int lanes, Inst *first_position
         fold.tree = tree_begin(l, fold.how->reduction, type, lanes, 1, false);
         return fold;
     }
-    fold.total = write_assigned(
-        l->writer, constant(number_type(type, lanes), reduction_identity(fold.how->reduction, type)), "total");
-    if (wants_position(fold.how->reduction))
+    fold.total = write_assigned(l->writer, identity(fold.how->reduction, type, lanes), "total");
+    if (finds_position(fold.how->reduction))
         fold.position = write_assigned(l->writer, write_widened(l->writer, first_position, lanes), "position");
     return fold;
 }
@@ -134,7 +131,7 @@ void define_reduced(Lowering *l, const Node *node, const Folded *totals) {
     Reduction reduction = node->compound->reduction;
     for (int part = 0; part < part_count(node); part++)
         lowered(l, part_of(node, part))->lane =
-            uniform(reduction >= REDUCE_ARGMIN ? totals[part].position : finished(l, reduction, totals[part].total));
+            uniform(finds_position(reduction) ? totals[part].position : finished(l, reduction, totals[part].total));
 }
 
 void pairing_add(Lowering *l, Reduction reduction, Pairing *pairing, Folded next) {

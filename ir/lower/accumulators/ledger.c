@@ -37,8 +37,7 @@ static Helper begin_ledger_helper(Lowering *l, Ledger *ledger, const char *stem,
 }
 
 void ledger_clear(Lowering *l, Ledger ledger) {
-    FOR_VECTORS (i, integer(ledger_length(ledger.is_wide)), FB_I64)
-        STORE(ledger.limbs, i.index, constant(number_type(FB_I64, i.step), (Scalar){0}));
+    FOR_VECTORS (i, integer(ledger_length(ledger.is_wide)), FB_I64) STORE(ledger.limbs, i.index, zero(FB_I64, i.step));
 }
 
 Ledger new_ledger(Lowering *l, bool is_wide) {
@@ -130,16 +129,14 @@ static void add_units(Lowering *l, Ledger ledger, Inst *units, Inst *count, Inst
          ADD(exponent, origin(ledger.is_wide) - 1));
 }
 
-static Inst *zeros_of(int lanes) { return constant(number_type(FB_I64, lanes), (Scalar){0}); }
-
 static Inst *has_bits(Lowering *l, Inst *variable, int64_t bits) {
     return write_any(l->writer, NE(AND(GET(variable), bits), 0));
 }
 
 // Takes the top 103 bits out of every term, and gives whether anything is left.
 static Inst *split_twice(Lowering *l, Ledger ledger, Inst *terms, Inst *count, Inst *top_exponent, int lanes) {
-    Inst *units[] = {VARIABLE(zeros_of(lanes), "units"), VARIABLE(zeros_of(lanes), "units")};
-    Inst *left = VARIABLE(zeros_of(lanes), "left"), *shifted = NULL;
+    Inst *units[] = {VARIABLE(zero(FB_I64, lanes), "units"), VARIABLE(zero(FB_I64, lanes), "units")};
+    Inst *left = VARIABLE(zero(FB_I64, lanes), "left"), *shifted = NULL;
     Inst *splitters[] = {splitter(l, split_exponent(l, top_exponent, 0)),
                          splitter(l, split_exponent(l, top_exponent, 1))};
     FOR_STEP (i, 0, count, lanes) {
@@ -153,7 +150,7 @@ static Inst *split_twice(Lowering *l, Ledger ledger, Inst *terms, Inst *count, I
 
 // A NaN is passed over here and spoils the limbs, but it stays in the tile, and is counted at the end.
 static Inst *largest_magnitude(Lowering *l, Inst *terms, Inst *count, int lanes) {
-    Inst *largest = VARIABLE(constant(number_type(FB_F64, lanes), (Scalar){0}), "largest");
+    Inst *largest = VARIABLE(zero(FB_F64, lanes), "largest");
     FOR_STEP (i, 0, count, lanes) {
         Inst *size = ABS(LOAD_LANES(terms, i.index, lanes));
         SET(largest, SELECT(LT(GET(largest), size), size, GET(largest)));
@@ -171,7 +168,7 @@ static Routine *tile_routine(Lowering *l, Ledger ledger) {
     Inst *top = VARIABLE(0, "top");
     WHEN (LE(MIN_VECTOR_TILE, count)) {
         Inst *padded = AND(ADD(count, 2 * lanes - 1), -2 * lanes);
-        STORE(terms, count, constant(number_type(FB_F64, 2 * lanes), (Scalar){0}));
+        STORE(terms, count, zero(FB_F64, 2 * lanes));
         FOR (round, 0, MAX_ROUNDS) {
             Inst *exponent = exponent_of(l, largest_magnitude(l, terms, padded, 2 * lanes));
             SET(top, MOST(GET(top), exponent));
@@ -208,7 +205,7 @@ Splitting splitting_begin(Lowering *l) {
     set_exponent(l, &splitting, integer(MAX_EXPONENT / 2 + 8));
     for (int i = 0; i < 2; i++) {
         Inst **variables[] = {&splitting.units[i][0], &splitting.units[i][1], &splitting.moved[i], &splitting.left[i]};
-        for (int k = 0; k < COUNT_OF(variables); k++) *variables[k] = VARIABLE(zeros_of(i ? lanes : 1), "bits");
+        for (int k = 0; k < COUNT_OF(variables); k++) *variables[k] = VARIABLE(zero(FB_I64, i ? lanes : 1), "bits");
     }
     return splitting;
 }
@@ -272,7 +269,7 @@ static Routine *products_routine(Lowering *l, Ledger ledger) {
     Inst *terms = POINTER_PARAMETER(FB_F64, "terms"), *factors = POINTER_PARAMETER(FB_F64, "factors"),
          *count = NUMBER_PARAMETER("count");
     int lanes = natural_lanes(l, FB_F64);
-    Inst *zeros = constant(number_type(FB_F64, lanes), (Scalar){0});
+    Inst *zeros = zero(FB_F64, lanes);
     STORE(terms, count, zeros);
     STORE(factors, count, zeros);
     FOR_STEP (i, 0, count, lanes) {

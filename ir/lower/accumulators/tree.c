@@ -16,10 +16,6 @@ int tree_group(const Lowering *l, FbType type) {
     return group < MAX_LANES ? MAX_LANES : group;
 }
 
-static Inst *identity(Reduction reduction, FbType type, int lanes) {
-    return constant(number_type(type, lanes), reduction_identity(reduction, type));
-}
-
 static Inst *join(Lowering *l, Reduction reduction, Inst *left, Inst *right) {
     return BINARY(combining_op(reduction), left, right);
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 // Rows past the end are read as the last one, so that a batch has no branches.
 static Inst **reduce_run(Lowering *l, const Column *column, Inst *run, Inst *rows) {
-    Inst *identity = constant(number_type(column->type, 1), reduction_identity(column->reduction, column->type));
+    Inst *nothing = identity(column->reduction, column->type, 1);
     Inst *begin = MUL(run, RUN), *end = LEAST(ADD(begin, RUN), rows), *values[MAX_PARTS] = {NULL};
     Tree tree = tree_begin(l, column->reduction, column->type, 1, column->parts, false);
     tree_limit(&tree, RUN);
@@ -27,7 +27,7 @@ static Inst **reduce_run(Lowering *l, const Column *column, Inst *run, Inst *row
             column->read(l, column->state, LEAST(row, SUB(end, 1)), values);
             for (int part = 0; part < column->parts; part++)
                 pairing_add(l, column->reduction, &pairings[part],
-                            (Folded){SELECT(LT(row, end), values[part], identity), NULL});
+                            (Folded){SELECT(LT(row, end), values[part], nothing), NULL});
         }
         for (int part = 0; part < column->parts; part++)
             values[part] = pairing_end(l, column->reduction, &pairings[part]).total;

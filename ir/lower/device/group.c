@@ -56,10 +56,6 @@ static Inst *longest_of(Lowering *l, const Groups *groups) {
     return reduce_terms(l, groups->node, &sizes, groups->groups)->total;
 }
 
-static Inst *identity_of(const Node *node) {
-    return constant(number_type(node->type, 1), reduction_identity(node->compound->reduction, node->type));
-}
-
 static void reduce_in_passes(Lowering *l, const Groups *groups) {
     const Node *node = groups->node;
     Reduction reduction = node->compound->reduction;
@@ -74,7 +70,8 @@ static void reduce_in_passes(Lowering *l, const Groups *groups) {
                 for (int i = 0; i < RUN; i++) {
                     Inst *row = ADD(place.row, MUL(stride, i)), *is_there = LT(row, place.end);
                     Inst *value = value_at(l, groups, place, SELECT(is_there, row, place.row));
-                    pairing_add(l, reduction, &pairing, (Folded){SELECT(is_there, value, identity_of(node)), NULL});
+                    pairing_add(l, reduction, &pairing,
+                                (Folded){SELECT(is_there, value, identity(reduction, node->type, 1)), NULL});
                 }
                 STORE(groups->values, task, pairing_end(l, reduction, &pairing).total);
             }
@@ -91,7 +88,7 @@ static void take_totals(Lowering *l, const Groups *groups) {
                            .may_be_long = node->compound->order == ORDER_SERIAL};
     if (launch.may_be_long)
         launch.is_for_host = AND(LT(LONG_SERIAL, longest_of(l, groups)), LE(launch.count, HOST_CHAINS));
-    Inst *task = begin_device_kernel(l, node, launch), *total = VARIABLE(identity_of(node), "total");
+    Inst *task = begin_device_kernel(l, node, launch), *total = VARIABLE(identity(reduction, node->type, 1), "total");
     Place place = place_at(l, groups, task, true);
     FOR (row, place.start, launch.may_be_long ? place.end : LEAST(place.end, ADD(place.start, 1)))
         SET(total, BINARY(combining_op(reduction), GET(total), value_at(l, groups, place, row.index)));

@@ -179,7 +179,7 @@ static void run_job(Lowering *l, Job job) {
     if (!job.count) {
         job.first = integer(0);
         job.count = count_of_levels(l, job.tasks);
-        fail_unless(l, LE(0, job.count), site_of_memory(&l->sites, job.tasks.nest), NULL, 0);
+        fail_if_overflowed(l, job.count, job.tasks.nest);
     }
     (is_heavy(l, task_level(&job)) ? map_heavy : map_light)(l, &job);
 }

@@ -87,7 +87,7 @@ bool divide_if_long(Lowering *l, const Traversal *traversal) {
 
 static void run_solo(Lowering *l, const Node *node) {
     int failures = *l->team.failures;
-    Inst *scalar = node->rank == 0 ? VARIABLE(constant(number_type(node->type, 1), (Scalar){0}), node->label) : NULL;
+    Inst *scalar = node->rank == 0 ? VARIABLE(zero(node->type, 1), node->label) : NULL;
     write_barrier(l->writer);
     Turn turn = begin_turn(l, integer(0), EQ(l->team.member, 0));
     l->team.is_solo = true;

@@ -15,8 +15,7 @@ static Inst *runs_of(Lowering *l, const Product *product) {
 
 static Inst *run_total(Lowering *l, const Product *product, Inst *element, Inst *run) {
     Inst *row = QUOT(element, product->columns), *column = SUB(element, MUL(row, product->columns));
-    Inst *first = MUL(run, PRODUCT_RUN),
-         *total = VARIABLE(constant(number_type(product->node->type, 1), (Scalar){0}), "total");
+    Inst *first = MUL(run, PRODUCT_RUN), *total = VARIABLE(zero(product->node->type, 1), "total");
     FOR (k, first, product->has_runs ? LEAST(ADD(first, PRODUCT_RUN), product->inner) : product->inner) {
         Inst *at = product->node->compound->is_transposed ? ADD(MUL(k.index, product->rows), row)
                                                           : ADD(MUL(row, product->inner), k.index);

@@ -16,8 +16,6 @@ typedef struct {
     Inst *totals[MAX_OWN * MAX_OWN];
 } Tile;
 
-static Inst *zero_of(const Tile *tile) { return constant(number_type(tile->product->node->type, 1), (Scalar){0}); }
-
 // Neighbouring members fetch neighbouring elements, whichever way the factor lies.
 static void place_of(Lowering *l, const Tile *tile, int factor, int load, Inst **step, Inst **across) {
     Inst *number = ADD(l->team.member, load * FB_MAX_TEAM);
@@ -37,7 +35,7 @@ static void fetch(Lowering *l, const Tile *tile, Inst *first) {
             across = LEAST(ADD(across, factor ? tile->left : tile->top), SUB(width, 1));
             bool is_by_rows = factor == 0 && !product->node->compound->is_transposed;
             Inst *at = is_by_rows ? ADD(MUL(across, product->inner), step) : ADD(MUL(step, width), across);
-            SET(tile->fetched[factor][load], zero_of(tile));
+            SET(tile->fetched[factor][load], zero(tile->product->node->type, 1));
             WHEN (LT(step, product->inner))
                 SET(tile->fetched[factor][load], LOAD(factor ? product->b : product->a, at));
         }
@@ -70,7 +68,7 @@ static void multiply_step(Lowering *l, const Tile *tile, Inst *step) {
 
 // Writing the steps out pays where `fma` is an instruction, and not where it may be a long stand-in.
 static void multiply_run(Lowering *l, const Tile *tile, Inst *begin, Inst *end) {
-    for (int i = 0; i < tile->own * tile->own; i++) SET(tile->totals[i], zero_of(tile));
+    for (int i = 0; i < tile->own * tile->own; i++) SET(tile->totals[i], zero(tile->product->node->type, 1));
     FOR_STEP (first, begin, end, STEPS) {
         stage(l, tile);
         write_barrier(l->writer);
@@ -106,9 +104,11 @@ static void multiply_tile(Lowering *l, Tile *tile, Inst *stack) {
     for (int factor = 0; factor < 2; factor++) {
         tile->staged[factor] =
             write_shared(l->writer, product->node->type, STEPS * (tile->length + GAP), factor ? "b" : "a");
-        for (int load = 0; load < tile->loads; load++) tile->fetched[factor][load] = VARIABLE(zero_of(tile), "fetched");
+        for (int load = 0; load < tile->loads; load++)
+            tile->fetched[factor][load] = VARIABLE(zero(tile->product->node->type, 1), "fetched");
     }
-    for (int i = 0; i < tile->own * tile->own; i++) tile->totals[i] = VARIABLE(zero_of(tile), "total");
+    for (int i = 0; i < tile->own * tile->own; i++)
+        tile->totals[i] = VARIABLE(zero(tile->product->node->type, 1), "total");
     fetch(l, tile, integer(0));
     if (product->has_runs)
         FOR_STEP (first, 0, product->inner, PRODUCT_RUN) {

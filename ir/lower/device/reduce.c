@@ -26,7 +26,7 @@ void reduce_tiles(Lowering *l, const Node *node, const Terms *terms, Inst *count
 
 // An extreme's positions go as one more part.
 Folded *reduce_terms(Lowering *l, const Node *node, const Terms *terms, Inst *count) {
-    bool has_positions = terms->reduction >= REDUCE_ARGMIN;
+    bool has_positions = finds_position(terms->reduction);
     int arrays = terms->parts + has_positions;
     Terms partials = stored_terms(terms->reduction, terms->type, NULL);
     partials.parts = terms->parts;
@@ -39,10 +39,7 @@ Folded *reduce_terms(Lowering *l, const Node *node, const Terms *terms, Inst *co
         totals[i] = firsts[i].pointer;
         relays[i] = relay_new(l, totals[i]->type.element, totals[i], DIVIDE_UP(tiles, length), node);
         WHEN (EQ(tiles, 0))
-            STORE(totals[i], 0,
-                  i < terms->parts
-                      ? constant(number_type(terms->type, 1), reduction_identity(terms->reduction, terms->type))
-                      : integer(0));
+            STORE(totals[i], 0, i < terms->parts ? identity(terms->reduction, terms->type, 1) : integer(0));
     }
     reduce_tiles(l, node, terms, count, team, ROUNDS, totals);
 

@@ -5,10 +5,6 @@
 
 enum { RUN = 8, RADIX = 16, MAX_HEIGHT = MIN_TEAM };
 
-static Inst *identity_of(Reduction reduction, FbType type) {
-    return constant(number_type(type, 1), reduction_identity(reduction, type));
-}
-
 static void find_subtrees(Lowering *l, const Node *node, Reduction reduction, Inst *totals, Inst *tiles) {
     Inst *strides = VARIABLE(1, "stride");
     LOOP (passes) {
@@ -82,7 +78,7 @@ void scan_elements(Lowering *l, const Node *node, Reduction reduction, Inst *fro
 static void scan_alone(Lowering *l, const Node *node, Inst *from, Inst *to, Inst *count) {
     Reduction reduction = node->compound->reduction;
     if (node->compound->order != ORDER_TREE) {
-        Inst *total = VARIABLE(identity_of(reduction, node->type), "total");
+        Inst *total = VARIABLE(identity(reduction, node->type, 1), "total");
         FOR (i, 0, count) {
             SET(total, BINARY(combining_op(reduction), GET(total), LOAD(from, i.index)));
             STORE(to, i.index, finished(l, reduction, GET(total)));

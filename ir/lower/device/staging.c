@@ -4,7 +4,7 @@
 
 Inst *checked_count(Lowering *l, const Node *nest) {
     Inst *count = count_of_levels(l, all_levels(nest));
-    fail_unless(l, LE(0, count), site_of_memory(&l->sites, nest), NULL, 0);
+    fail_if_overflowed(l, count, nest);
     return count;
 }
 

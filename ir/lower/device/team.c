@@ -117,16 +117,13 @@ Inst *tell_team(Lowering *l, Inst *value) {
     return told;
 }
 
-static Inst *identity_of(Reduction reduction, const Inst *like) {
-    return constant(like->type, reduction_identity(reduction, like->type.element));
-}
-
 // Both sides of a pair compute its total, and get the same bits, since every reduction here commutes.
 static void join_sibling(Lowering *l, const Meeting *meeting, int part, int distance, Folded sibling) {
     Reduction reduction = meeting->reduction;
     meeting->totals[part] = combine(l, reduction, meeting->totals[part], sibling);
     if (meeting->each == 0) return;
-    Inst *left = SELECT(NE(AND(l->team.member, distance), 0), sibling.total, identity_of(reduction, sibling.total));
+    Inst *left = SELECT(NE(AND(l->team.member, distance), 0), sibling.total,
+                        identity(reduction, sibling.total->type.element, 1));
     for (int i = part * meeting->each; i < (part + 1) * meeting->each; i++)
         meeting->prefixes[i] = BINARY(combining_op(reduction), left, meeting->prefixes[i]);
 }
@@ -154,7 +151,7 @@ static Folded subtree_of(Lowering *l, const Meeting *meeting, int part, int size
                              own.position ? LOAD(l->team.mailbox, ADD(at, groups)) : NULL});
     }
     Folded total = pairing_end(l, meeting->reduction, &pairing);
-    return (Folded){SELECT(is_there, total.total, identity_of(meeting->reduction, total.total)),
+    return (Folded){SELECT(is_there, total.total, identity(meeting->reduction, total.total->type.element, 1)),
                     own.position ? SELECT(is_there, total.position, INT64_MAX) : NULL};
 }
 

@@ -5,8 +5,6 @@
 
 enum { RUN_BYTES = 32, MAX_RUN = 8, SMALL_TERM = 16, MEDIUM_TERM = 48 };
 
-static bool has_positions(const Terms *terms) { return terms->reduction >= REDUCE_ARGMIN; }
-
 static int longest_run(FbType type) { return fb_type_size(type) == 8 ? RUN_BYTES / 8 : MAX_RUN; }
 
 static void compute_terms(Lowering *l, const Terms *terms, Inst *position, Folded *values) {
@@ -14,7 +12,7 @@ static void compute_terms(Lowering *l, const Terms *terms, Inst *position, Folde
     enter_levels(l, levels, indices_at(l, levels, position));
     for (int part = 0; part < terms->parts; part++)
         values[part] = (Folded){fold_element(l, terms->nest, inst_of(l, last_region(terms->nest)->results.items[part])),
-                                has_positions(terms) ? position : NULL};
+                                finds_position(terms->reduction) ? position : NULL};
     leave_levels(l, levels);
 }
 
@@ -36,7 +34,7 @@ static void load_terms(Lowering *l, const Terms *terms, Inst *position, Folded *
     for (int part = 0; part < terms->parts; part++) values[part] = (Folded){LOAD(terms->arrays[part], position), NULL};
     if (terms->positions)
         values[0].position = LOAD(terms->positions, position);
-    else if (has_positions(terms))
+    else if (finds_position(terms->reduction))
         values[0] = (Folded){fold_element(l, terms->nest, values[0].total), ADD(terms->first, position)};
 }
 
@@ -62,8 +60,8 @@ Terms staged_terms(const Node *reduce, const Storage *arrays, Inst *first) {
 
 // Its position loses every tie.
 static Folded nothing(const Terms *terms) {
-    return (Folded){constant(number_type(terms->type, 1), reduction_identity(terms->reduction, terms->type)),
-                    has_positions(terms) ? integer(INT64_MAX) : NULL};
+    return (Folded){identity(terms->reduction, terms->type, 1),
+                    finds_position(terms->reduction) ? integer(INT64_MAX) : NULL};
 }
 
 static Folded *new_totals(Lowering *l, const Terms *terms) {
@@ -77,8 +75,8 @@ static Folded *new_totals(Lowering *l, const Terms *terms) {
 static Folded *get_totals(Lowering *l, const Terms *terms, const Folded *variables) {
     Folded *values = NEW_ARRAY(Folded, terms->parts);
     for (int part = 0; part < terms->parts; part++)
-        values[part] =
-            (Folded){GET(variables[part].total), has_positions(terms) ? GET(variables[part].position) : NULL};
+        values[part] = (Folded){GET(variables[part].total),
+                                finds_position(terms->reduction) ? GET(variables[part].position) : NULL};
     return values;
 }
 

@@ -51,8 +51,7 @@ static void count_keys(Lowering *l, const Traversal *traversal, Lane position) {
 static void count_rows(Lowering *l, const Grouping *grouping, const Arrangement *plan) {
     Task task = begin_task(l, grouping->node, grouping->rows, grouping->length);
     Inst *counts = AT(plan->cursors, MUL(task.number, plan->stride));
-    FOR_VECTORS (i, grouping->groups, FB_I64)
-        STORE(counts, i.index, constant(number_type(FB_I64, i.step), (Scalar){0}));
+    FOR_VECTORS (i, grouping->groups, FB_I64) STORE(counts, i.index, zero(FB_I64, i.step));
     Traversal traversal = plan_sequence(l, grouping->node, count_keys, counts);
     traverse_for_last(l, &traversal, ADD(grouping->first, task.begin), ADD(grouping->first, task.end));
     end_task(l, task);

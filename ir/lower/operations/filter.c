@@ -22,8 +22,7 @@ static void find_starts(Lowering *l, const Node *node, Portion own, Inst *length
     Traversal traversal = plan_traversal(l, node, true, add_kept, (void *)counts);
     Task task = begin_task(l, node, LEAST(MUL(earlier, length), own.count), length);
     counts[0] = VARIABLE(0, "kept");
-    counts[1] = VARIABLE(constant(number_type(FB_I64, traversal.lanes[0] ? traversal.lanes[0]->count : 1), (Scalar){0}),
-                         "kept");
+    counts[1] = VARIABLE(zero(FB_I64, traversal.lanes[0] ? traversal.lanes[0]->count : 1), "kept");
     traverse_for_last(l, &traversal, ADD(own.first, task.begin), ADD(own.first, task.end));
     STORE(starts, ADD(task.number, 1),
           ADD(GET(counts[0]), combine_lanes(l, REDUCE_SUM, (Folded){GET(counts[1]), NULL}, 1).total));

@@ -46,8 +46,7 @@ static Inst *chains(Lowering *l, Inst *const *lefts, Inst *const *rights, Inst *
     FbType type = lefts[0]->type.element;
     int width = width_of(l, type);
     Inst *totals[STREAM_COUNT] = {NULL};
-    for (int v = 0; v < count / width; v++)
-        totals[v] = VARIABLE(constant(number_type(type, width), (Scalar){0}), "chains");
+    for (int v = 0; v < count / width; v++) totals[v] = VARIABLE(zero(type, width), "chains");
     FOR_GROUPS (i, steps, 16 / fb_type_size(type)) {
         for (int first = 0; first < count; first += width) {
             Inst *left[MAX_PART], *right[MAX_PART];
@@ -107,7 +106,7 @@ Routine *dot_routine(Lowering *l, FbType type) {
 
     WHEN (NE(whole, 0)) {
         Tree tree = tree_begin(l, REDUCE_SUM, type, 1, 1, false);
-        Inst *totals = VARIABLE(constant(number_type(type, count), (Scalar){0}), "totals");
+        Inst *totals = VARIABLE(zero(type, count), "totals");
         FOR_STEP (run, 0, ADD(whole, 1), count) {
             Inst *lefts[STREAM_COUNT] = {NULL}, *rights[STREAM_COUNT] = {NULL};
             for (int i = 0; i < count; i++) {

@@ -25,7 +25,7 @@ static Folded *reduce_in_tasks(Lowering *l, const Traversal *traversal, Inst *co
     Inst *length = order == ORDER_SERIAL ? MOST(count, 1) : task_length(l, traversal, count, cuts[order]);
     Inst *tasks = DIVIDE_UP(count, length);
     Storage totals = new_buffer(l, fold_type(node), MUL(tasks, part_count(node)), node), positions = {0};
-    if (node->compound->reduction >= REDUCE_ARGMIN) positions = new_buffer(l, FB_I64, tasks, node);
+    if (finds_position(node->compound->reduction)) positions = new_buffer(l, FB_I64, tasks, node);
 
     Task task = begin_task(l, node, count, length);
     const Folded *partials = reduce_task(l, *traversal, task.begin, task.end);
@@ -82,7 +82,7 @@ static Folded *reduce_from_host(Lowering *l, const Node *node) {
     }
     Traversal traversal = plan_reduction(l, node);
     Inst *count = range_length(l, &traversal);
-    fail_unless(l, LE(0, count), site_of_memory(&l->sites, node), NULL, 0);
+    fail_if_overflowed(l, count, node);
     if (node->compound->order != ORDER_SERIAL) return reduce_in_tasks(l, &traversal, count);
     Inst *cost = cost_of(l, last_region(node));
     if (is_known(cost) && cost->constant.i < (int64_t)MIN_STAGED_COST * part_count(node))

@@ -28,7 +28,7 @@ static const Node *element_of(const Node *reduce, int part) { return last_region
 
 static Folded next_element(Lowering *l, const Node *reduce, int part, Lane position) {
     Inst *total = fold_element(l, reduce, inst_of(l, element_of(reduce, part)));
-    return (Folded){total, reduce->compound->reduction >= REDUCE_ARGMIN ? spread(l, position) : NULL};
+    return (Folded){total, finds_position(reduce->compound->reduction) ? spread(l, position) : NULL};
 }
 
 static bool add_fused_product(Lowering *l, const Node *element, const Fold *fold) {
@@ -101,9 +101,7 @@ static Folded *reduce_unrolled(Lowering *l, const Node *node) {
     Traversal traversal = plan_traversal(l, node, true, pair_element, pairings);
     traverse(l, &traversal, NULL, NULL);
     Reduction reduction = node->compound->reduction;
-    Folded *totals = NEW_ARRAY(Folded, part_count(node)),
-           empty = {constant(number_type(fold_type(node), 1), reduction_identity(reduction, fold_type(node))),
-                    integer(0)};
+    Folded *totals = NEW_ARRAY(Folded, part_count(node)), empty = {identity(reduction, fold_type(node), 1), integer(0)};
     for (int part = 0; part < part_count(node); part++)
         totals[part] = pairings[part].depth ? pairing_end(l, reduction, &pairings[part]) : empty;
     return totals;

@@ -16,14 +16,10 @@ static Inst *join(Lowering *l, const Scan *scan, Inst *left, Inst *right) {
     return write_binary(l->writer, combining_op(scan->reduction), left, right);
 }
 
-static Inst *identity(const Scan *scan, int lanes) {
-    return constant(number_type(scan->type, lanes), reduction_identity(scan->reduction, scan->type));
-}
-
 // What stands left of everything. For a sum it is +0.0, so that no prefix is -0.0.
 static Inst *start_of(const Scan *scan) {
-    return scan->reduction == REDUCE_SUM ? constant(number_type(scan->type, scan->lanes), (Scalar){0})
-                                         : identity(scan, scan->lanes);
+    return scan->reduction == REDUCE_SUM ? zero(scan->type, scan->lanes)
+                                         : identity(scan->reduction, scan->type, scan->lanes);
 }
 
 static Inst *last_of(Lowering *l, const Scan *scan, Inst *vector) {
@@ -36,8 +32,10 @@ static void scan_in_registers(Lowering *l, const Scan *scan, Inst **block) {
         for (int lane = 0; lane < scan->width; lane++)
             picks[lane] = lane & half ? (lane & -half) - 1 : scan->width + lane;
         for (int i = 0; i < scan->vectors; i++)
-            block[i] = join(
-                l, scan, write_shuffle(l->writer, block[i], identity(scan, scan->width), picks, scan->width), block[i]);
+            block[i] = join(l, scan,
+                            write_shuffle(l->writer, block[i], identity(scan->reduction, scan->type, scan->width),
+                                          picks, scan->width),
+                            block[i]);
     }
     for (int half = 1; half < scan->vectors; half *= 2)
         for (int i = 0; i < scan->vectors; i++)
@@ -154,7 +152,7 @@ Routine *scan_routine(Lowering *l, const Scan *scan) {
     SET(depth, CALL(blocks_routine(l, scan), from, to, blocks, stack, GET(depth), streams));
     WHEN (NE(rest, 0)) {
         Inst *padded = write_local(l->writer, scan->type, length, "padded");
-        STORE(padded, 0, identity(scan, length));
+        STORE(padded, 0, identity(scan->reduction, scan->type, length));
         COPY(padded, AT(from, done), rest);
         CALL(blocks_routine(l, scan), padded, padded, integer(1), stack, GET(depth), truth(false));
         COPY(AT(to, done), padded, rest);

@@ -40,7 +40,7 @@ static void check_term(Segment *segment, const Node *node) {
 static Segment segment_of(Lowering *l, const Traversal *traversal) {
     const Node *node = traversal->nest;
     if (l->is_host || l->lanes || l->writer->routine->kind != ROUTINE_KERNEL || !l->launch.level ||
-        node->op != OP_REDUCE || node->operand_count != 1 || node->compound->reduction >= REDUCE_ARGMIN ||
+        node->op != OP_REDUCE || node->operand_count != 1 || finds_position(node->compound->reduction) ||
         node->compound->order == ORDER_SERIAL || !fb_is_float(node->type) ||
         is_outside(node->operands[0], l->launch.level) || !traversal->lanes[0] || traversal->lanes[0]->middle ||
         node->operands[0]->low > MEDIUM_SEGMENT)

@@ -83,18 +83,17 @@ static void sweep_panel(Lowering *l, Sweep *sweep, const Traversal *traversal, I
     FbType type = sweep->reduce->type;
     Reduction reduction = sweep->reduce->compound->reduction;
     Inst *width = SUB(sweep->end, sweep->first);
-    Scalar identity = reduction_identity(reduction, type);
     for (int part = 0; sweep->is_serial && part < part_count(sweep->reduce); part++)
         FOR_VECTORS (j, width, type)
             STORE(stacked(l, sweep, part, integer(0)), j.index,
                   sweep->continues ? LOAD_LANES(totals[part], ADD(sweep->first, j.index), j.step)
-                                   : constant(number_type(type, j.step), identity));
+                                   : identity(reduction, type, j.step));
 
     lowered(l, sweep->reduce)->is_skipped = true;
     Inst *depth = sweep_rows(l, sweep, traversal, begin, end);
     for (int part = 0; part < part_count(sweep->reduce); part++)
         FOR_VECTORS (j, width, type) {
-            Inst *total = VARIABLE(constant(number_type(type, j.step), identity), "total");
+            Inst *total = VARIABLE(identity(reduction, type, j.step), "total");
             FOR (i, 0, depth) {
                 Inst *earlier = stacked(l, sweep, part, SUB(depth, ADD(i.index, 1)));
                 SET(total, BINARY(combining_op(reduction), LOAD_LANES(earlier, j.index, j.step), GET(total)));
@@ -148,8 +147,8 @@ static Partials begin_partials(Lowering *l, const Sweep *sweep, Portion own, Ins
         partials.parts[part] = GET(place);
     }
     if (!sweep->continues) return partials;
-    Scalar identity = reduction_identity(sweep->reduce->compound->reduction, sweep->reduce->type);
-    fill_elements(l, partials.room.pointer, MUL(columns, parts), identity);
+    Scalar start = reduction_identity(sweep->reduce->compound->reduction, sweep->reduce->type);
+    fill_elements(l, partials.room.pointer, MUL(columns, parts), start);
     take_over(l, partials.room.pointer, MUL(columns, parts));
     return partials;
 }

@@ -74,7 +74,7 @@ static Ledger add_range(Lowering *l, Traversal traversal, bool is_wide, Inst *be
 
 static Ledger add_in_tasks(Lowering *l, const Traversal *traversal, bool is_wide, Inst *count) {
     const Node *node = traversal->nest;
-    fail_unless(l, LE(0, count), site_of_memory(&l->sites, node), NULL, 0);
+    fail_if_overflowed(l, count, node);
     Portion portion = own_portion(l, count);
     count = portion.count;
     int size = ledger_length(is_wide);

@@ -110,11 +110,6 @@ static Reach reach_of_sum(Lowering *l, Reacher *reacher, const Affine *sum) {
     return total;
 }
 
-static bool is_loop_index(const Node *node) {
-    return node->op == OP_PARAM && node->position == 0 &&
-           (node->region->kind == REGION_LEVEL || node->region->kind == REGION_FOR);
-}
-
 // In `a + j`, with j below the distance from a to b, the two terms are not both large at once: the sum is below b.
 static Reach reach_of_affine(Lowering *l, Reacher *reacher, const Affine *sum) {
     for (int i = 0; i < sum->count; i++) {

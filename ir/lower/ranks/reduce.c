@@ -33,7 +33,7 @@ static Folded *reduce_subtrees(Lowering *l, const Traversal *traversal, Portion 
     int parts = part_count(node);
     Cuts cuts = cut_portion(l, own, task_length(l, traversal, own.count, FB_CUT_SUBTREES));
     Storage partials = new_buffer(l, fold_type(node), MUL(cuts.count, parts), node), positions = {0};
-    if (reduction >= REDUCE_ARGMIN) {
+    if (finds_position(reduction)) {
         positions = new_buffer(l, FB_I64, cuts.count, node);
         reduction = reduction == REDUCE_ARGMIN ? REDUCE_MIN : REDUCE_MAX;
     }
@@ -85,7 +85,7 @@ static Folded *reduce_in_turn(Lowering *l, const Node *node, Portion own) {
 void reduce_on_ranks(Lowering *l, const Node *node) {
     Traversal traversal = plan_reduction(l, node);
     Inst *count = range_length(l, &traversal);
-    fail_unless(l, LE(0, count), site_of_memory(&l->sites, node), NULL, 0);
+    fail_if_overflowed(l, count, node);
     Portion own = own_portion(l, count);
     define_reduced(l, node,
                    node->compound->order == ORDER_SERIAL ? reduce_in_turn(l, node, own)
