@@ -133,68 +133,100 @@ static Storage total_of_ranks(Lowering *l, const Node *node, const Cuts *cuts, S
     return total;
 }
 
-void lower_matmul(Lowering *l, const Node *node) {
+typedef struct {
+    const Node *node;
+    Tiling tiling;
+    Inst *rows, *inner, *columns;
+    Inst *size;      // of the result
+    bool deals_rows; // between ranks
+    Portion own;     // of the rows
+    Size block;
+    Parts parts;
+    Inst *is_parallel; // NULL in a kernel
+    Storage result;    // with a copy for each of the parts
+} Product;
+
+// As for a single task.
+static Product plan_product(Lowering *l, const Node *node) {
     const Node *a = node->operands[1], *b = node->operands[2];
-    Tiling tiling = tiling_of(l, node);
-    lowered(l, node)->note->lanes = natural_lanes(l, node->type);
-    Inst *inner = inst_of(l, node->operands[0]), *rows = product_of(l, a->shape + tiling.is_transposed, a->rank - 1);
-    Inst *columns = product_of(l, b->shape + 1, b->rank - 1), *size = checked_product(l, (Inst *[]){rows, columns}, 2);
-    bool deals_rows = deal_of(l) && !l->deal->is_of_terms;
-    Portion own = deals_rows ? own_portion(l, l->deal->count) : (Portion){integer(0), rows};
-    Size block = largest_block(l, tiling, own.count, columns);
+    Product p = {.node = node, .tiling = tiling_of(l, node), .deals_rows = deal_of(l) && !l->deal->is_of_terms};
+    p.inner = inst_of(l, node->operands[0]);
+    p.rows = product_of(l, a->shape + p.tiling.is_transposed, a->rank - 1);
+    p.columns = product_of(l, b->shape + 1, b->rank - 1);
+    p.size = checked_product(l, (Inst *[]){p.rows, p.columns}, 2);
+    p.own = p.deals_rows ? own_portion(l, l->deal->count) : (Portion){integer(0), p.rows};
+    p.block = largest_block(l, p.tiling, p.own.count, p.columns);
+    p.parts = (Parts){.count = integer(1), .span = p.inner};
+    return p;
+}
 
-    Parts parts = {.count = integer(1), .span = inner};
-    Inst *is_parallel = NULL;
-    Storage result;
-    if (l->is_host) {
-        Inst *tiles = MUL(DIVIDE_UP(own.count, tiling.rows), DIVIDE_UP(columns, tiling.columns));
-        int step_cost = 1 + tiling.rows * tiling.columns / natural_lanes(l, node->type) / 2;
-        Inst *quota = step_task_length(l, node, tiles, MUL(inner, step_cost), FB_CUT_ANYWHERE);
-        if (tiling.continues)
-            parts.span = SUB(l->deal->end, l->deal->begin);
-        else if (deal_of(l) ? !deals_rows : tiling.is_tree)
-            parts = cut_inner_axis(l, node, inner, tiles, step_cost);
-        Inst *sharing = parts.span ? parts.count : SELECT(EQ(parts.cuts.task_length, 1), MOST(parts.count, 1), 1);
-        block = block_for_tasks(l, tiling, block, MUL(quota, sharing));
-        is_parallel = OR(LT(quota, tiles), NE(sharing, 1));
-        result = deals_rows ? new_piece(l, node) : new_buffer(l, node->type, MUL(size, parts.count), node);
-    } else {
-        result = node->rank ? new_storage(l, node) : new_temporary(l, node->type, integer(1), node);
-    }
+static void cut_for_workers(Lowering *l, Product *p) {
+    Tiling tiling = p->tiling;
+    Inst *tiles = MUL(DIVIDE_UP(p->own.count, tiling.rows), DIVIDE_UP(p->columns, tiling.columns));
+    int step_cost = 1 + tiling.rows * tiling.columns / natural_lanes(l, tiling.type) / 2;
+    Inst *quota = step_task_length(l, p->node, tiles, MUL(p->inner, step_cost), FB_CUT_ANYWHERE);
+    if (tiling.continues)
+        p->parts.span = SUB(l->deal->end, l->deal->begin);
+    else if (deal_of(l) ? !p->deals_rows : tiling.is_tree)
+        p->parts = cut_inner_axis(l, p->node, p->inner, tiles, step_cost);
+    const Parts *parts = &p->parts;
+    Inst *sharing = parts->span ? parts->count : SELECT(EQ(parts->cuts.task_length, 1), MOST(parts->count, 1), 1);
+    p->block = block_for_tasks(l, tiling, p->block, MUL(quota, sharing));
+    p->is_parallel = OR(LT(quota, tiles), NE(sharing, 1));
+}
 
-    if (tiling.continues) {
-        fill_elements(l, result.pointer, size, (Scalar){0});
-        take_over(l, result.pointer, size);
-    }
+static Storage new_result(Lowering *l, const Product *p) {
+    const Node *node = p->node;
+    if (!l->is_host) return node->rank ? new_storage(l, node) : new_temporary(l, node->type, integer(1), node);
+    return p->deals_rows ? new_piece(l, node) : new_buffer(l, node->type, MUL(p->size, p->parts.count), node);
+}
 
-    Inst *height = MUL(block.rows, tiling.rows), *breadth = MUL(block.columns, tiling.columns);
-    Inst *down = DIVIDE_UP(own.count, height), *across = DIVIDE_UP(columns, breadth);
-    Inst *count = MUL(MUL(down, across), parts.count), *scratch_count = scratch_size(l, node, tiling);
-    Task task = begin_task(l, node, count, is_parallel ? SELECT(is_parallel, 1, MOST(count, 1)) : NULL);
+// Blocks are numbered down the result, then across it, and then along the inner axis.
+static void multiply_blocks(Lowering *l, const Product *p) {
+    const Node *node = p->node;
+    Tiling tiling = p->tiling;
+    const Parts *parts = &p->parts;
+    Inst *a = lowered(l, node->operands[1])->storage.pointer, *b = lowered(l, node->operands[2])->storage.pointer;
+    Inst *height = MUL(p->block.rows, tiling.rows), *breadth = MUL(p->block.columns, tiling.columns);
+    Inst *down = DIVIDE_UP(p->own.count, height), *across = DIVIDE_UP(p->columns, breadth);
+    Inst *count = MUL(MUL(down, across), parts->count), *scratch_count = scratch_size(l, node, tiling);
+
+    Task task = begin_task(l, node, count, p->is_parallel ? SELECT(p->is_parallel, 1, MOST(count, 1)) : NULL);
     Storage scratch = new_temporary(l, node->type, scratch_count, node);
     FOR (i, task.begin, task.end) {
-        Inst *done = MUL(REM(i.index, down), height), *row = ADD(own.first, done), *rest = QUOT(i.index, down);
+        Inst *done = MUL(REM(i.index, down), height), *row = ADD(p->own.first, done), *rest = QUOT(i.index, down);
         Inst *column = MUL(REM(rest, across), breadth), *part = QUOT(rest, across);
-        Inst *span = parts.span ? parts.span : MUL(size_of_cut(l, &parts.cuts, part), PRODUCT_RUN);
-        Inst *first = parts.span ? MUL(part, span) : MUL(cut_at(l, &parts.cuts, part), PRODUCT_RUN);
+        Inst *span = parts->span ? parts->span : MUL(size_of_cut(l, &parts->cuts, part), PRODUCT_RUN);
+        Inst *first = parts->span ? MUL(part, span) : MUL(cut_at(l, &parts->cuts, part), PRODUCT_RUN);
         if (tiling.continues) first = l->deal->begin;
-        Inst *corner = tiling.is_transposed ? ADD(MUL(first, rows), row) : ADD(MUL(row, inner), first);
-        CALL(routine_for(l, node, tiling), AT(lowered(l, a)->storage.pointer, corner),
-             AT(lowered(l, b)->storage.pointer, ADD(MUL(first, columns), column)),
-             AT(result.pointer, ADD(MUL(part, size), ADD(MUL(row, columns), column))),
-             tiling.is_transposed ? rows : inner, columns, LEAST(SUB(own.count, done), height),
-             LEAST(SUB(columns, column), breadth), LEAST(SUB(inner, first), span), scratch.pointer);
+        Inst *corner = tiling.is_transposed ? ADD(MUL(first, p->rows), row) : ADD(MUL(row, p->inner), first);
+        CALL(routine_for(l, node, tiling), AT(a, corner), AT(b, ADD(MUL(first, p->columns), column)),
+             AT(p->result.pointer, ADD(MUL(part, p->size), ADD(MUL(row, p->columns), column))),
+             tiling.is_transposed ? p->rows : p->inner, p->columns, LEAST(SUB(p->own.count, done), height),
+             LEAST(SUB(p->columns, column), breadth), LEAST(SUB(p->inner, first), span), scratch.pointer);
     }
     end_task(l, task);
-    if (tiling.continues)
-        hand_on(l, result.pointer, size);
-    else if (!parts.span)
-        result = total_of_ranks(l, node, &parts.cuts, result, size);
-    else if (!is_known(parts.count))
-        tree_of_rows(l, REDUCE_SUM, result.pointer, parts.count, size);
+}
 
-    lowered(l, node)->storage = result;
+void lower_matmul(Lowering *l, const Node *node) {
+    lowered(l, node)->note->lanes = natural_lanes(l, node->type);
+    Product p = plan_product(l, node);
+    if (l->is_host) cut_for_workers(l, &p);
+    p.result = new_result(l, &p);
+    if (p.tiling.continues) {
+        fill_elements(l, p.result.pointer, p.size, (Scalar){0});
+        take_over(l, p.result.pointer, p.size);
+    }
+    multiply_blocks(l, &p);
+    if (p.tiling.continues)
+        hand_on(l, p.result.pointer, p.size);
+    else if (!p.parts.span)
+        p.result = total_of_ranks(l, node, &p.parts.cuts, p.result, p.size);
+    else if (!is_known(p.parts.count))
+        tree_of_rows(l, REDUCE_SUM, p.result.pointer, p.parts.count, p.size);
+
+    lowered(l, node)->storage = p.result;
     if (node->rank > 0) return;
-    lowered(l, node)->lane = uniform(LOAD(result.pointer, 0));
-    release_temporary(l, result);
+    lowered(l, node)->lane = uniform(LOAD(p.result.pointer, 0));
+    release_temporary(l, p.result);
 }

@@ -160,11 +160,101 @@ static void store_tile(Lowering *l, const Tile *tile, Inst *to, Inst *stride, In
     }
 }
 
+typedef struct {
+    Operands x;
+    Inst *strips;
+    int packed;                // the columns that `strips` holds
+    Inst *height;              // its rows, rounded up to whole tiles
+    Inst *stacks, *level_size; // one level has a subtree for every tile
+    Inst *is_in_place;         // whether `b` is read without being packed; NULL if it never is
+} Block;
+
+typedef struct {
+    Inst *number, *first, *steps, *is_last;
+} Run;
+
+// A run's rows of `b`, as wide as one tile.
+typedef struct {
+    Inst *column, *columns;
+    Inst *packed, *in_place;
+} Strip;
+
+static Inst *corner_of(Lowering *l, const Operands *x, const Strip *strip, Inst *row) {
+    return AT(x->c, ADD(MUL(row, x->columns), strip->column));
+}
+
+static void store_result(Lowering *l, const Tile *tile, const Block *block, const Strip *strip, Inst *row) {
+    const Operands *x = &block->x;
+    Inst *corner = corner_of(l, x, strip, row), *rows = LEAST(SUB(x->block_rows, row), tile->tiling.rows);
+    if (block->is_in_place) {
+        WHEN (block->is_in_place) store_from_place(l, tile, corner, strip->columns);
+        OTHERWISE () store_tile(l, tile, corner, x->columns, rows, strip->columns);
+    } else {
+        store_tile(l, tile, corner, x->columns, rows, strip->columns);
+    }
+}
+
+// In the serial order a run starts from the totals of the one before. In the tree order it starts from zero.
+static void multiply_tile(Lowering *l, Tile *tile, const Block *block, const Run *run, const Strip *strip, Inst *row) {
+    const Operands *x = &block->x;
+    Tiling tiling = tile->tiling;
+    Inst *stack = AT(block->stacks, ADD(MUL(strip->column, block->height), MUL(row, tiling.columns)));
+    for (int i = 0; i < tile->count; i++) tile->totals[i] = VARIABLE(zero(tiling.type, tile->width), "total");
+    if (!tiling.is_tree)
+        WHEN (NE(run->number, 0)) add_stored(l, tile, stack);
+    if (tiling.continues)
+        WHEN (EQ(run->number, 0))
+            load_tile(l, tile, corner_of(l, x, strip, row), x->columns, LEAST(SUB(x->block_rows, row), tiling.rows),
+                      strip->columns);
+
+    if (block->is_in_place) {
+        WHEN (block->is_in_place)
+            multiply_in_place(l, tile, x->scratch, strip->in_place, x->columns, strip->columns, run->steps);
+        OTHERWISE () multiply_run(l, tile, x->scratch, strip->packed, run->steps, strip->columns, tile->vectors);
+    } else {
+        multiply_run(l, tile, AT(x->scratch, MUL(row, tile->row_gap)), strip->packed, run->steps, strip->columns,
+                     tile->vectors);
+    }
+
+    Inst *level =
+        tiling.is_tree ? join_subtrees(l, tile, stack, block->level_size, run->number, run->is_last) : integer(0);
+    WHEN (run->is_last) store_result(l, tile, block, strip, row);
+    OTHERWISE () store_totals(l, tile, AT(stack, MUL(level, block->level_size)));
+}
+
+static void multiply_strips(Lowering *l, Tile *tile, const Block *block, const Run *run) {
+    const Operands *x = &block->x;
+    FOR_STEP (column, 0, x->block_columns, tile->tiling.columns) {
+        Strip strip = {.column = column.index};
+        strip.columns = LEAST(SUB(x->block_columns, column.index), tile->tiling.columns);
+        Inst *within = AND(column.index, block->packed - 1);
+        strip.packed = AT(block->strips, MUL(within, PRODUCT_RUN));
+        strip.in_place = AT(x->b, ADD(MUL(run->first, x->columns), column.index));
+        WHEN (block->is_in_place ? AND(EQ(within, 0), NOT(block->is_in_place)) : EQ(within, 0))
+            pack_strips(l, tile, block->strips, strip.in_place, x->columns,
+                        LEAST(SUB(x->block_columns, column.index), block->packed), run->steps);
+        FOR_STEP (row, 0, x->block_rows, tile->tiling.rows) multiply_tile(l, tile, block, run, &strip, row.index);
+    }
+}
+
+// Lays out the scratch, and tells the tile where the elements of `a` are in it.
+static Block begin_block(Lowering *l, Tile *tile, Operands x) {
+    Tiling tiling = tile->tiling;
+    Block block = {.x = x, .packed = STRIPS_BYTES / PRODUCT_RUN / fb_type_size(tiling.type)};
+    block.strips = write_local(l->writer, tiling.type, PRODUCT_RUN * block.packed, "strips");
+    block.height = MUL(DIVIDE_UP(x.block_rows, tiling.rows), tiling.rows);
+    block.stacks = AT(x.scratch, MUL(block.height, PACKED_ROW));
+    block.level_size = MUL(block.height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
+    tile->row_gap = integer(tiling.is_transposed ? 1 : PACKED_ROW);
+    tile->step_gap = tiling.is_transposed ? QUOT(MUL(block.height, PACKED_ROW), PRODUCT_RUN) : integer(1);
+    if (tiling.rows == 1 && !tiling.continues)
+        block.is_in_place = AND(LE(tile->width, x.columns), LE(x.columns, NARROW_BYTES / fb_type_size(tiling.type)));
+    return block;
+}
+
 Routine *matrix_routine(Lowering *l, Tiling tiling) {
-    const char *name = format("multiply_%s%s_%s_%dx%d", tiling.is_transposed ? "transposed_" : "",
-                              tiling.is_tree     ? "tree"
-                              : tiling.continues ? "onward"
-                                                 : "serial",
+    const char *order = tiling.is_tree ? "tree" : tiling.continues ? "onward" : "serial";
+    const char *name = format("multiply_%s%s_%s_%dx%d", tiling.is_transposed ? "transposed_" : "", order,
                               fb_type_name(tiling.type), tiling.rows, tiling.columns);
     Helper helper = begin_helper(l, name, "multiplies a block of two matrices");
     if (helper.routine) return helper.routine;
@@ -172,62 +262,16 @@ Routine *matrix_routine(Lowering *l, Tiling tiling) {
     Tile tile = {.tiling = tiling, .width = natural_lanes(l, tiling.type)};
     tile.vectors = tiling.columns / tile.width;
     tile.count = tiling.rows * tile.vectors;
-    Inst *zeros = constant(number_type(tiling.type, tile.width), (Scalar){0});
-    int packed = STRIPS_BYTES / PRODUCT_RUN / fb_type_size(tiling.type); // columns
-    Inst *strips = write_local(l->writer, tiling.type, PRODUCT_RUN * packed, "strips");
-    Inst *height = MUL(DIVIDE_UP(x.block_rows, tiling.rows), tiling.rows),
-         *stacks = AT(x.scratch, MUL(height, PACKED_ROW));
-    Inst *level_size = MUL(height, MUL(DIVIDE_UP(x.block_columns, tiling.columns), tiling.columns));
-    tile.row_gap = integer(tiling.is_transposed ? 1 : PACKED_ROW);
-    tile.step_gap = tiling.is_transposed ? QUOT(MUL(height, PACKED_ROW), PRODUCT_RUN) : integer(1);
-    Inst *is_in_place = tiling.rows > 1 || tiling.continues
-                            ? NULL
-                            : AND(LE(tile.width, x.columns), LE(x.columns, NARROW_BYTES / fb_type_size(tiling.type)));
+    Block block = begin_block(l, &tile, x);
 
     FOR (run, 0, MOST(DIVIDE_UP(x.steps, PRODUCT_RUN), 1)) {
         Inst *first = MUL(run.index, PRODUCT_RUN), *steps = LEAST(SUB(x.steps, first), PRODUCT_RUN),
              *is_last = EQ(ADD(run.index, 1), run.end);
         if (tiling.is_transposed)
-            pack_columns(l, &tile, &x, first, steps, height);
+            pack_columns(l, &tile, &x, first, steps, block.height);
         else
             pack_rows(l, &tile, &x, first, steps);
-        FOR_STEP (column, 0, x.block_columns, tiling.columns) {
-            Inst *columns = LEAST(SUB(x.block_columns, column.index), tiling.columns);
-            Inst *within = AND(column.index, packed - 1), *strip = AT(strips, MUL(within, PRODUCT_RUN));
-            Inst *b = AT(x.b, ADD(MUL(first, x.columns), column.index));
-            WHEN (is_in_place ? AND(EQ(within, 0), NOT(is_in_place)) : EQ(within, 0))
-                pack_strips(l, &tile, strips, b, x.columns, LEAST(SUB(x.block_columns, column.index), packed), steps);
-            FOR_STEP (row, 0, x.block_rows, tiling.rows) {
-                Inst *stack = AT(stacks, ADD(MUL(column.index, height), MUL(row.index, tiling.columns)));
-                for (int i = 0; i < tile.count; i++) tile.totals[i] = VARIABLE(zeros, "total");
-                if (!tiling.is_tree)
-                    WHEN (NE(run.index, 0)) add_stored(l, &tile, stack);
-                if (tiling.continues)
-                    WHEN (EQ(run.index, 0))
-                        load_tile(l, &tile, AT(x.c, ADD(MUL(row.index, x.columns), column.index)), x.columns,
-                                  LEAST(SUB(x.block_rows, row.index), tiling.rows), columns);
-                if (is_in_place) {
-                    WHEN (is_in_place) multiply_in_place(l, &tile, x.scratch, b, x.columns, columns, steps);
-                    OTHERWISE () multiply_run(l, &tile, x.scratch, strip, steps, columns, tile.vectors);
-                } else {
-                    multiply_run(l, &tile, AT(x.scratch, MUL(row.index, tile.row_gap)), strip, steps, columns,
-                                 tile.vectors);
-                }
-                Inst *level =
-                    tiling.is_tree ? join_subtrees(l, &tile, stack, level_size, run.index, is_last) : integer(0);
-                WHEN (is_last) {
-                    Inst *corner = AT(x.c, ADD(MUL(row.index, x.columns), column.index));
-                    Inst *rows = LEAST(SUB(x.block_rows, row.index), tiling.rows);
-                    if (is_in_place) {
-                        WHEN (is_in_place) store_from_place(l, &tile, corner, columns);
-                        OTHERWISE () store_tile(l, &tile, corner, x.columns, rows, columns);
-                    } else {
-                        store_tile(l, &tile, corner, x.columns, rows, columns);
-                    }
-                }
-                OTHERWISE () store_totals(l, &tile, AT(stack, MUL(level, level_size)));
-            }
-        }
+        multiply_strips(l, &tile, &block, &(Run){run.index, first, steps, is_last});
     }
     return end_helper(l, &helper);
 }
