@@ -163,8 +163,8 @@ void put_row(Lowering *l, Storage array, Inst *position, const Node *row) {
     copy_elements(l, array, lowered(l, row)->storage, count);
 }
 
-void fill_elements(Lowering *l, Inst *elements, Inst *count, Scalar value) {
-    FOR (i, 0, count) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
+void fill_elements(Lowering *l, Inst *elements, Inst *length, Scalar value) {
+    FOR (i, 0, length) STORE(elements, i.index, constant(number_type(elements->type.element, 1), value));
 }
 
 // Whether this is the second of the loops in a row's work to read it. The first has brought it into the cache, so the

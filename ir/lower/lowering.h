@@ -150,7 +150,7 @@ void stream_element(Lowering *l, Storage array, Lane offset, Inst *value); // pa
 Inst *outgrows_caches(Lowering *l, FbType type, Inst *count);
 void copy_elements(Lowering *l, Storage to, Storage from, Inst *count);
 void put_row(Lowering *l, Storage array, Inst *position, const Node *row);
-void fill_elements(Lowering *l, Inst *elements, Inst *count, Scalar value);
+void fill_elements(Lowering *l, Inst *elements, Inst *length, Scalar value);
 void lower_index(Lowering *l, const Node *node);
 void lower_literal(Lowering *l, const Node *node);
 

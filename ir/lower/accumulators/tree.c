@@ -205,6 +205,7 @@ Inst **tree_end_each(Lowering *l, const Tree *tree) {
 // the tree needs no shuffles at all.
 void tree_add_streams(Lowering *l, const Tree *tree, Inst *const *runs) {
     int width = tree->lanes;
+    REQUIRE(width > 0 && width <= MAX_STREAMS);
     Pairing pairing = {0};
     for (int first = 0; first < runs[0]->type.lanes; first += width) {
         Inst *vectors[MAX_STREAMS] = {NULL};
