@@ -32,6 +32,7 @@ typedef struct {
     const FbSource *source; // NULL for an `input`; no argument binds the others
     FbInputKind kind;
     const char *numbering; // of labels or a string: the `k` of `labels[n] of k`, or else the input's own name
+    bool is_whole;         // never split between ranks, since one of them reads it by itself
 } FbInput;
 
 // What a value reads besides the program and its inputs; the worst of these, if several.

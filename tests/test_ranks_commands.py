@@ -38,9 +38,21 @@ def rough(count):
     return [(i * 7919 % 1009 - 500) * 10.0 ** (i % 7) / 3 for i in range(count)]
 
 
+def npy_as(descr, shape, content, fortran_order=False):
+    header = f"{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}, }}".ljust(117) + "\n"
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + content
+
+
 def npy_f32(values):
-    header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({len(values)},), }}".ljust(117) + "\n"
-    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + array.array("f", values).tobytes()
+    return npy_as("<f4", (len(values),), array.array("f", values).tobytes())
+
+
+def preloading(name, folder):
+    """Builds a file of tests/preload in the folder, and gives the variables that preload it."""
+    library = f"{folder}/{name}.so"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, ROOT / f"tests/preload/{name}.c"],
+                   check=True)
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
 
 class RanksTest(CommandTest):
@@ -49,10 +61,12 @@ class RanksTest(CommandTest):
         self.write("orders.fb", ORDERS)
         self.write("x.npy", npy(*rough(101)))
 
-    def launch(self, ranks, line):
-        return subprocess.run([*MPIRUN, "-n", str(ranks), BINARY, *shlex.split(line)], cwd=self.folder,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, env=os.environ | QUICK,
-                              timeout=HANG_SECONDS)
+    def launch(self, ranks, line, settings=None):
+        """The settings reach the ranks, and not the launcher."""
+        variables = [f"{name}={value}" for name, value in (settings or {}).items()]
+        return subprocess.run([*MPIRUN, "-n", str(ranks), "env", *variables, BINARY, *shlex.split(line)],
+                              cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                              env=os.environ | QUICK, timeout=HANG_SECONDS)
 
     def files(self, name):
         return {path.name: path.read_bytes() for path in (self.folder / name).iterdir()}
@@ -202,6 +216,28 @@ class Golden(RanksTest):
         self.assertEqual((done.returncode, done.stdout, done.stderr), (0, said.replace("one/", "three/"), ""))
         self.assertTrue(self.files("three") == self.files("one"))
 
+    def test_a_large_array_may_be_saved_again_in_another_layout(self):
+        rows = LARGE // 2
+        self.write("p.fb", f"y := [[f64(2 * i + j) for j in 0..2] for i in 0..{rows}]\noutput y\n")
+        self.succeeds("record p.fb -o g/p.golden")
+        (path,) = (self.folder / "g").glob("*.npy")
+        by_columns = [*range(0, LARGE, 2), *range(1, LARGE, 2)]
+        for content in [npy_as(">f8", (rows, 2), struct.pack(f">{LARGE}d", *range(LARGE))),
+                        npy_as("<f8", (rows, 2), struct.pack(f"<{LARGE}d", *by_columns), fortran_order=True)]:
+            path.write_bytes(content)
+            done = self.launch(2, "test g")
+            self.assertEqual((done.returncode, done.stdout, done.stderr), (0, self.succeeds("test g"), ""))
+
+    def test_only_run_suggests_out_for_what_rank_0_cannot_hold(self):
+        self.write("p.fb", f"y := [f64(i) for i in 0..{LARGE}]\noutput y\n")
+        self.succeeds("record p.fb")
+        small = preloading("small_memory", self.folder)
+        for command, purpose in [("run", "printing"), ("record", "gathering"), ("test", "gathering")]:
+            done = self.launch(2, f"{command} p.fb", small)
+            self.assertEqual(done.returncode, 4, done.stderr)
+            self.assertIn(f"out of memory: {purpose} `y` needs {8 * LARGE} bytes on rank 0", done.stderr)
+            self.assertEqual("--out" in done.stderr, command == "run", done.stderr)
+
     def test_a_folder_of_mixed_outcomes_reads_as_for_one_process(self):
         self.write("g/late.fb", "input x: f64[n]\ninput p: i64[n]\ny := x[p]\noutput y\n")
         self.write("g/p.csv", "p\n0\n1\n2\n")
@@ -260,11 +296,7 @@ class InterruptedSave(RanksTest):
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
-        library = f"{folder.name}/stalled_write.so"
-        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
-                        ROOT / "tests/preload/stalled_write.c"], check=True)
-        cls.preload = {"LD_PRELOAD": library,
-                       "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+        cls.preload = preloading("stalled_write", folder.name)
 
     def setUp(self):
         super().setUp()

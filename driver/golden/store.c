@@ -43,7 +43,7 @@ static const char *read_text(const char *path, Text *text) {
 // The array in the file, if it is the output's. The file is read just as an input would be.
 static FbInputs *map_array(const char *path, const RecordOutput *output, const char **cause) {
     if ((*cause = why_not_a_file(path))) return NULL;
-    FbInput input = {.name = "array", .type = output->array.type, .rank = output->array.rank};
+    FbInput input = {.name = "array", .type = output->array.type, .rank = output->array.rank, .is_whole = true};
     FbProgram program = {.path = path, .inputs = &input, .input_count = 1};
     const char *argument = format("array=%s%s", path[0] == '/' ? "" : "./", path);
     FbError error;

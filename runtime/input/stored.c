@@ -194,7 +194,7 @@ bool fb_stored_read(const FbStored *stored, const char *name, FbValue *content, 
     }
 
     int64_t count = fb_array_count(&stored->array);
-    if (input->kind == FB_INPUT_NUMBERS && fb_ranks_count() > 1 && count >= FB_SPLIT_WORK)
+    if (input->kind == FB_INPUT_NUMBERS && !input->is_whole && fb_ranks_count() > 1 && count >= FB_SPLIT_WORK)
         return convert_share(stored, name, input, value, error);
     if (!fb_value_start(value, input, count, error)) return false;
     memcpy(value->array.lengths, stored->array.lengths, sizeof value->array.lengths);

@@ -50,30 +50,31 @@ bool fb_ranks_stream(const FbArray *array, FbPartTaker *take, void *context) {
     return ok;
 }
 
-static bool gather(const FbProgram *program, const FbArray *outputs, FbError *error) {
+static bool gather(const FbProgram *program, const FbArray *outputs, bool is_for_printing, FbError *error) {
     int64_t bytes = 0;
     for (int i = 0; i < program->output_count; i++) {
         if (!outputs[i].is_split) continue;
         bytes += (int64_t)fb_array_bytes(&outputs[i]);
         if (bytes > fb_machine_memory()) {
-            fb_error(error, FB_RUN_FAILED, "out of memory: printing `%s` needs %" PRId64 " bytes on rank 0",
-                     program->outputs[i].name, bytes);
-            return fb_error_note(error, "help: --out DIR writes it without gathering it");
+            fb_error(error, FB_RUN_FAILED, "out of memory: %s `%s` needs %" PRId64 " bytes on rank 0",
+                     is_for_printing ? "printing" : "gathering", program->outputs[i].name, bytes);
+            return is_for_printing && fb_error_note(error, "help: --out DIR writes it without gathering it");
         }
         if (!receive_shares(&outputs[i], NULL, NULL, NULL)) return false;
     }
     return true;
 }
 
-// The first rank saves if there is a `directory`, and otherwise gathers.
-static bool collect(const FbRun *run, const char *directory, FbError *error) {
+// The first rank saves if the options have `out`, and otherwise gathers. They are NULL for `record` and `test`.
+static bool collect(const FbRun *run, const FbOptions *options, FbError *error) {
     const FbProgram *program = run->program;
     bool ok = true;
     fb_error_no_memory(error);
     fb_meeting_begin();
-    if (fb_ranks_own() == 0)
-        ok =
-            directory ? fb_outputs_save(program, run->outputs, directory, error) : gather(program, run->outputs, error);
+    if (fb_ranks_own() == 0 && options && options->out)
+        ok = fb_outputs_save(program, run->outputs, options->out, error);
+    else if (fb_ranks_own() == 0)
+        ok = gather(program, run->outputs, options != NULL, error);
     for (int i = 0; ok && fb_ranks_own() > 0 && i < program->output_count; i++)
         ok = !run->outputs[i].is_split || send_share(&run->outputs[i]);
     return fb_link_conclude(fb_meeting_end(ok), 0, error);
@@ -89,7 +90,7 @@ bool fb_ranks_gather_array(const FbArray *array, FbError *error) {
 }
 
 bool fb_ranks_deliver(const FbRun *run, const FbOptions *options, FbError *error) {
-    return collect(run, options->out, error) &&
+    return collect(run, options, error) &&
            (options->out || fb_ranks_own() > 0 ||
             fb_outputs_deliver(run->program, run->inputs, run->outputs, options, stdout, error));
 }
