@@ -165,7 +165,7 @@ static bool perform(Build *build, FbError *error) {
         return fb_error(error, FB_USAGE, "a WebAssembly module is a library already; leave out --shared");
     if (is_wasm && !wasm_check(&build->program, options->output, error)) return false;
     if (is_wasm) build->interface = interface_of(&build->program, "program");
-    if (!check_outputs(build, error) || !write_depfile(options, build->program.path, error)) return false;
+    if (!check_outputs(build, error) || !write_depfile(options, &build->checked, error)) return false;
     if (options->shared) {
         build->interface =
             interface_of(&build->program, options->name ? options->name : interface_prefix(options->output));

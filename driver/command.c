@@ -1,6 +1,7 @@
 // The steps that the commands share: reporting an error, and checking a file.
 #include "driver/command.h"
 
+#include "driver/write.h"
 #include "frontend/parse.h"
 #include "support/text.h"
 
@@ -29,25 +30,28 @@ static Source *read_import(void *checked, const char *path) {
     return source;
 }
 
+Checked command_parse(Diagnostics *diagnostics, const Source *source) {
+    Checked checked = {0};
+    PUSH(checked.files, source);
+    checked.module = parse_with(diagnostics, source, read_import, &checked);
+    return checked;
+}
+
 FbStatus command_check_program(const Options *options, const char *path, Checked *checked) {
     const Source *source = options->from_stdin ? source_read_from(stdin, path) : source_read(path);
     if (!source) {
         return command_error(FB_USAGE, "cannot read %s: %s", options->from_stdin ? "standard input" : path,
                              strerror(errno));
     }
-    *checked = (Checked){0};
-    PUSH(checked->files, source);
-
     Diagnostics diagnostics = {0};
-    checked->module = parse_with(&diagnostics, source, read_import, checked);
+    *checked = command_parse(&diagnostics, source);
     if (checked->module) checked->graph = pipeline_check_module(&diagnostics, checked->module, options->required);
     diagnostics_print(&diagnostics, stderr);
     return diagnostics_status(&diagnostics);
 }
 
-FbStatus command_check_file(const char *path, FbClass required, Graph **graph) {
-    Checked checked = {0};
-    FbStatus status = command_check_program(&(Options){.required = required}, path, &checked);
-    *graph = checked.graph;
-    return status;
+bool checked_has_file(const Checked *checked, const char *path) {
+    for (int i = 0; i < checked->files.count; i++)
+        if (is_same_file(checked->files.items[i]->path, path)) return true;
+    return false;
 }

@@ -24,16 +24,20 @@ extern const Command command_run, command_check, command_explain, command_verify
 FbStatus command_fail(const FbError *error);
 FbStatus command_error(FbStatus status, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 
-// Reads and checks a program, and prints its diagnostics. `*graph` is set if the status is FB_OK.
-FbStatus command_check_file(const char *path, FbClass required, Graph **graph);
-
 typedef struct {
     Graph *graph;
     Module *module;
     VECTOR(const Source *) files; // the program's own, and then its imports
 } Checked;
 
-// The same under --require and --stdin.
+// Reads and checks a program, under --require and --stdin, and prints its diagnostics. The graph is set if the status
+// is FB_OK.
 FbStatus command_check_program(const Options *options, const char *path, Checked *checked);
+
+// Its first step, which sets the files, and the module unless errors are reported.
+Checked command_parse(Diagnostics *diagnostics, const Source *source);
+
+// Whether writing to `path` would overwrite the program or one of its imports.
+bool checked_has_file(const Checked *checked, const char *path);
 
 #endif

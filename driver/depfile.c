@@ -1,20 +1,11 @@
-// The file is a rule of make's, as `cc -MD -MP` writes it, which Ninja and CMake read too. The checked graph does not
-// say which files it came from, so the program is parsed again with a reader that notes them.
+// The file is a rule of make's, as `cc -MD -MP` writes it, which Ninja and CMake read too.
 #include "driver/depfile.h"
 
 #include "driver/write.h"
-#include "frontend/parse.h"
 #include "support/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-typedef VECTOR(const char *) Paths;
-
-static Source *read_and_note(void *paths, const char *path) {
-    PUSH(*(Paths *)paths, path);
-    return source_read(path);
-}
 
 static const char *escaped(const char *path) {
     Text text = {0};
@@ -29,27 +20,27 @@ static bool can_name(const char *path, FbError *error) {
                     fb_show_string(path).text);
 }
 
-bool write_depfile(const Options *options, const char *path, FbError *error) {
+bool write_depfile(const Options *options, const Checked *checked, FbError *error) {
     if (!options->depfile) return true;
     if (!options->output) return fb_error(error, FB_USAGE, "--depfile needs -o, which is the target of its rule");
-    Paths paths = {0};
+    const char *program = checked->files.items[0]->path;
     struct stat status;
-    const Source *source = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? read_and_note(&paths, path) : NULL;
-    if (!source || !parse_with(&(Diagnostics){0}, source, read_and_note, &paths))
-        return fb_error(error, FB_USAGE, "--depfile needs %s to be a file that can be read again", path);
+    if (stat(program, &status) != 0 || !S_ISREG(status.st_mode))
+        return fb_error(error, FB_USAGE, "--depfile needs %s to be a file that can be read again", program);
     if (!can_name(options->output, error)) return false;
     if (strcmp(options->depfile, options->output) == 0 || is_same_file(options->depfile, options->output))
         return fb_error(error, FB_USAGE, "--depfile and -o name the same file");
 
     Text rule = {0}, empty_rules = {0};
     text_print(&rule, "%s:", escaped(options->output));
-    for (int i = 0; i < paths.count; i++) {
-        if (!can_name(paths.items[i], error)) return false;
-        if (is_same_file(options->depfile, paths.items[i]))
+    for (int i = 0; i < checked->files.count; i++) {
+        const char *path = checked->files.items[i]->path;
+        if (!can_name(path, error)) return false;
+        if (is_same_file(options->depfile, path))
             return fb_error(error, FB_USAGE, "--depfile %s would overwrite the program", options->depfile);
-        text_print(&rule, " %s", escaped(paths.items[i]));
+        text_print(&rule, " %s", escaped(path));
         // Without a rule of its own, an import that was since deleted would stop make.
-        if (i > 0) text_print(&empty_rules, "%s:\n", escaped(paths.items[i]));
+        if (i > 0) text_print(&empty_rules, "%s:\n", escaped(path));
     }
     return write_file(options->depfile, format("%s\n%s", text_string(&rule), text_string(&empty_rules)), error);
 }

@@ -2,10 +2,9 @@
 #ifndef FB_DRIVER_DEPFILE_H
 #define FB_DRIVER_DEPFILE_H
 
-#include "driver/options.h"
+#include "driver/command.h"
 
-// Writes the rule for options->output and the program at `path`, which has been checked. Without --depfile, does
-// nothing.
-bool write_depfile(const Options *options, const char *path, FbError *error);
+// Writes the rule that options->output depends on the program's files. Without --depfile, does nothing.
+bool write_depfile(const Options *options, const Checked *checked, FbError *error);
 
 #endif

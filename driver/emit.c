@@ -47,9 +47,9 @@ static const char *emitted_text(Emitted form, const Options *options, const Grap
     BUG("no form %d", form);
 }
 
-static bool emit(Emitted form, const Options *options, const Graph *checked, Machine *machine, FbError *error) {
+static bool emit(Emitted form, const Options *options, const Checked *checked, Machine *machine, FbError *error) {
     if (form == EMIT_C) return emit_c(options, checked, machine, error);
-    const char *text = emitted_text(form, options, checked, machine);
+    const char *text = emitted_text(form, options, checked->graph, machine);
     if (!options->output) fputs(text, stdout);
     return !options->output || write_file(options->output, text, error);
 }
@@ -69,20 +69,17 @@ static FbStatus emit_main(const Options *options) {
                              backend_name(options->backend.kind));
     }
 
-    const char *path = options->words.items[1];
-    if (options->output && is_same_file(options->output, path)) {
-        return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
-    }
     Checked checked;
-    FbStatus status = command_check_program(options, path, &checked);
+    FbStatus status = command_check_program(options, options->words.items[1], &checked);
     if (status != FB_OK) return status;
-    const Graph *graph = checked.graph;
-    if (!write_depfile(options, path, &error)) return command_fail(&error);
+    if (options->output && checked_has_file(&checked, options->output))
+        return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
+    if (!write_depfile(options, &checked, &error)) return command_fail(&error);
 
     const char *reason = NULL;
     Machine *machine = machine_new_for(options->target, options->backend.cpu, &reason);
     if (!machine) return command_error(FB_USAGE, "%s", reason);
-    if (!emit((Emitted)form, options, graph, machine, &error)) status = command_fail(&error);
+    if (!emit((Emitted)form, options, &checked, machine, &error)) status = command_fail(&error);
     machine_free(machine);
     return status;
 }

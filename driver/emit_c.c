@@ -40,18 +40,19 @@ static const char *header_path(const char *path) {
     return length > 2 && strcmp(path + length - 2, ".c") == 0 ? format("%.*s.h", (int)length - 2, path) : NULL;
 }
 
-bool emit_c(const Options *options, const Graph *checked, const Machine *machine, FbError *error) {
-    const Unit *unit = pipeline_compile(checked, machine_target(machine));
+bool emit_c(const Options *options, const Checked *checked, const Machine *machine, FbError *error) {
+    const Graph *graph = checked->graph;
+    const Unit *unit = pipeline_compile(graph, machine_target(machine));
     const char *header = options->output ? header_path(options->output) : NULL;
-    if (header && is_same_file(header, checked->path))
+    if (header && checked_has_file(checked, header))
         return fb_error(error, FB_USAGE, "the header %s would overwrite the program", header);
     FbArray *sources = NEW_ARRAY(FbArray, unit->program.input_count + 1);
     FbInputs *inputs = read_sources(&unit->program, sources, error);
     if (!inputs) return false;
 
-    const char *prefix = options->name ? options->name : interface_prefix(header ? header : checked->path);
+    const char *prefix = options->name ? options->name : interface_prefix(header ? header : graph->path);
     Interface interface = interface_of(&unit->program, prefix);
-    const char *source = c_source(unit, machine_target(machine), checked, &interface, sources);
+    const char *source = c_source(unit, machine_target(machine), graph, &interface, sources);
     fb_inputs_free(inputs);
     if (!options->output) fputs(source, stdout);
     return !options->output || (write_file(options->output, source, error) &&

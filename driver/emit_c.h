@@ -2,9 +2,9 @@
 #ifndef FB_DRIVER_EMIT_C_H
 #define FB_DRIVER_EMIT_C_H
 
-#include "driver/options.h"
+#include "driver/command.h"
 
 // Prints the source, or writes it to the -o path and its header beside it.
-bool emit_c(const Options *options, const Graph *checked, const Machine *machine, FbError *error);
+bool emit_c(const Options *options, const Checked *checked, const Machine *machine, FbError *error);
 
 #endif

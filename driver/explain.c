@@ -47,7 +47,10 @@ static FbStatus explain_source(const Options *options, const Source *source, con
     Elaboration graphs;
     FbError error;
     bool is_done = true;
-    Module *module = parse(&diagnostics, source);
+    Checked parsed = command_parse(&diagnostics, source);
+    if (options->output && checked_has_file(&parsed, options->output))
+        return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
+    Module *module = parsed.module;
     if (module && pipeline_analyse(&diagnostics, module, options->required, &graphs)) {
         Explanation *explanation = explanation_of(module, graphs, has_errors(&diagnostics));
         is_done = print_explanation(options, explanation, graphs.program, machine, &error);
@@ -62,8 +65,6 @@ static FbStatus explain_main(const Options *options) {
                              fb_show_string(options->words.items[2]).text);
     }
     const char *path = options->words.items[0];
-    if (options->output && is_same_file(options->output, path))
-        return command_error(FB_USAGE, "-o %s would overwrite the program", options->output);
     const Source *source = source_read(path);
     if (!source) return command_error(FB_USAGE, "cannot read %s: %s", path, strerror(errno));
 
