@@ -42,7 +42,7 @@ bool backend_has_device(Backend backend, FbError *error) {
 
 const char *error_headline(const char *message) {
     static const char START[] = "error: ";
-    if (strncmp(message, START, strlen(START)) == 0) message += strlen(START);
+    if (string_starts_with(message, START)) message += strlen(START);
     return format("%.*s", (int)strcspn(message, "\n"), message);
 }
 

@@ -32,11 +32,9 @@ typedef struct {
     const char *header;
 } Build;
 
-static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
-
 // out/libstats.so.1 has out/stats.h.
 static const char *header_path(const char *library) {
-    const char *name = file_name(library), *end = strstr(name, ".so");
+    const char *name = path_name(library), *end = strstr(name, ".so");
     const char *stem = end && end > name + 3 && strncmp(name, "lib", 3) == 0 ? name + 3 : name;
     if (!end) end = strrchr(name, '.') ? strrchr(name, '.') : name + strlen(name);
     return format("%.*s%.*s.h", (int)(name - library), library, (int)(end - stem), stem);
@@ -60,7 +58,7 @@ static const char *executable_help(const Build *build) {
     return format(
         "\nRuns %s, as Floatyboat " FLOATYBOAT_VERSION " compiled it for %sthe processor `%s`.\n\n%s\n"
         "Options:\n%s",
-        fb_show_string(file_name(build->program.path)).text,
+        fb_show_string(path_name(build->program.path)).text,
         has_device ? format("the %s back end and ", backend_name(kind)) : "", machine_processor(build->machine),
         *inputs ? format("Inputs:\n%s\nWays to give them:\n" FB_ARGUMENTS_HELP, inputs) : "It takes no inputs.\n",
         options_text(OPTION_WORKERS | OPTION_GRAIN | OPTION_FORMAT | OPTION_OUT | OPTION_REPORT |
@@ -88,7 +86,7 @@ static bool compile_and_link(const Build *build, const Toolchain *toolchain, Tex
         parts.reads_files = program_has_sources(&build->program);
         parts.header = build->header;
         parts.prefix = build->interface.prefix;
-        parts.soname = file_name(build->options->output);
+        parts.soname = path_name(build->options->output);
     } else {
         target.has_ranks = !driver;
         if (target.has_ranks) compiled.for_ranks = pipeline_compile(build->checked.graph, target);
@@ -109,7 +107,7 @@ static CacheKey key_of(const Build *build, const Toolchain *toolchain) {
                                     machine_features(build->machine),
                                     build->folder,
                                     options->shared ? build->interface.prefix : "",
-                                    options->shared ? file_name(options->output) : ""};
+                                    options->shared ? path_name(options->output) : ""};
     for (int i = 0; i < COUNT_OF(settings); i++) cache_key_add_string(&key, settings[i]);
     // Two paths to one import make it one module, which the fingerprint shows and the texts do not.
     cache_key_add_string(&key, fingerprint(build->checked.module));
@@ -133,7 +131,7 @@ static bool check_header(const Options *options, const char *header, FbError *er
     if (stat(options->output, &status) == 0 && !S_ISREG(status.st_mode))
         return fb_error(error, FB_USAGE, "-o %s is not a plain file, so a header cannot go beside it", options->output);
     const Source *old = stat(header, &status) == 0 && status.st_size > 0 ? source_read(header) : NULL;
-    if (!old || strncmp(old->text, INTERFACE_HEADER_START, strlen(INTERFACE_HEADER_START)) == 0) return true;
+    if (!old || string_starts_with(old->text, INTERFACE_HEADER_START)) return true;
     fb_error(error, FB_USAGE, "the library's header would overwrite %s, which Floatyboat did not write", header);
     return fb_error_note(error, "help: give -o another name or folder");
 }

@@ -30,22 +30,13 @@ Toolchain toolchain_for(const Machine *machine) {
     return toolchain;
 }
 
-static bool find_program(const char *name, struct stat *status) {
-    if (strchr(name, '/')) return stat(name, status) == 0;
-    for (const char *folders = getenv("PATH"); folders && *folders;) {
-        int length = (int)strcspn(folders, ":");
-        if (stat(format("%.*s/%s", length, folders, name), status) == 0) return true;
-        folders += length + (folders[length] == ':');
-    }
-    return false;
-}
-
 // Asking the compiler for its version would take as long as all the rest of a cached build.
 void toolchain_add_to_key(const Toolchain *toolchain, CacheKey *key) {
     for (int i = 0; i < toolchain->compiler.count; i++) {
+        const char *word = toolchain->compiler.items[i], *program = process_find(word);
         struct stat status = {0};
-        find_program(toolchain->compiler.items[i], &status);
-        cache_key_add_string(key, toolchain->compiler.items[i]);
+        stat(program ? program : word, &status);
+        cache_key_add_string(key, word);
         cache_key_add(key, (int64_t[]){status.st_size, status.st_mtime}, 2 * sizeof(int64_t));
     }
 }

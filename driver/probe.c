@@ -26,7 +26,7 @@ static bool runs(const Graph *graph, const FbArray *inputs, FbError *error) {
 static bool warn(Diagnostics *diagnostics, Spans probed, const char *failure, Spans *warned) {
     for (int i = 0; i < probed.count; i++) {
         const char *start = format("%s: error[%s]: ", span_place(probed.items[i]), code_name(CODE_REGROUPING));
-        if (strncmp(failure, start, strlen(start)) != 0) continue;
+        if (!string_starts_with(failure, start)) continue;
         const char *message = failure + strlen(start);
         Diagnostic *warning =
             report(diagnostics, CODE_REGROUPING, probed.items[i], "%.*s", (int)strcspn(message, "\n"), message);

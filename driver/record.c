@@ -16,7 +16,7 @@ static bool load_old(Stored *old, const char *path, FbError *error) {
         return store_load(old, path, error) ||
                fb_error_note(error, "note: it is left as it is, and nothing is recorded");
     }
-    if (path_name(path)[0] && !path_ends_with(path, ".fb")) return true;
+    if (path_name(path)[0] && !string_ends_with(path, ".fb")) return true;
     return fb_error(error, FB_USAGE, "-o must name the record's file, such as NAME.golden, not `%s`",
                     escape_name(path));
 }
@@ -63,7 +63,7 @@ static void note_what_is_unchecked(const Record *record, const char *path) {
                     output->name);
         }
     }
-    if (!path_ends_with(path, ".golden"))
+    if (!string_ends_with(path, ".golden"))
         fputs("note: in a folder, `test` finds only files that end in .golden\n", stderr);
 }
 

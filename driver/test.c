@@ -128,11 +128,11 @@ static bool test_folder(Tester *tester, const char *folder) {
         const char *name = entries[i]->d_name;
         const char *path = strcmp(folder, ".") == 0
                                ? format("%s", name)
-                               : format("%s%s%s", folder, path_ends_with(folder, "/") ? "" : "/", name);
+                               : format("%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/", name);
         struct stat status;
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
             found |= name[0] != '.' && test_folder(tester, path);
-        } else if (path_ends_with(name, ".golden")) {
+        } else if (string_ends_with(name, ".golden")) {
             test_record(tester, path);
             found = true;
         }
@@ -147,7 +147,7 @@ static void test_path(Tester *tester, const char *path) {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         if (!test_folder(tester, path)) bad_path(tester, path, "this folder holds no .golden records", help);
-    } else if (!path_ends_with(path, ".fb")) {
+    } else if (!string_ends_with(path, ".fb")) {
         test_record(tester, path);
     } else if (lstat(path_of_record(path), &status) == 0) {
         test_record(tester, path_of_record(path));
@@ -182,7 +182,7 @@ static FbStatus write_junit(const Tester *tester, const char *path) {
 static FbStatus test_paths(const Options *options) {
     // As in `test --junit *.golden`, where the report's own name was forgotten.
     const char *junit = options->junit;
-    if (junit && (path_ends_with(junit, ".golden") || path_ends_with(junit, ".fb"))) return refuse_junit(junit);
+    if (junit && (string_ends_with(junit, ".golden") || string_ends_with(junit, ".fb"))) return refuse_junit(junit);
 
     Tester tester = {.options = options};
     for (int i = 0; i < options->words.count; i++) test_path(&tester, options->words.items[i]);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +37,21 @@ CommandLine command_line_from(const char *variable, const char *otherwise) {
     if (words) command_line_add_words(&line, words);
     if (line.count == 0) command_line_add_words(&line, otherwise);
     return line;
+}
+
+// As posix_spawnp() searches: an empty entry is the working folder.
+const char *process_find(const char *name) {
+    if (strchr(name, '/')) return access(name, X_OK) == 0 ? name : NULL;
+    const char *list = getenv("PATH");
+    if (!list) list = "/bin:/usr/bin";
+    do {
+        int length = (int)strcspn(list, ":");
+        const char *path = format("%.*s%s%s", length, list, length ? "/" : "", name);
+        struct stat status;
+        if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)) return path;
+        list += length;
+    } while (*list++ == ':');
+    return NULL;
 }
 
 // Each of these gives 0, or the number of the error.

@@ -16,6 +16,9 @@ void command_line_add_words(CommandLine *line, const char *words);
 // The words of the environment variable, or those of `otherwise` if it has none.
 CommandLine command_line_from(const char *variable, const char *otherwise);
 
+// The path of the program that this name would run, or NULL.
+const char *process_find(const char *name);
+
 typedef struct {
     int start_error; // the errno if it could not be run: ENOENT if there is no such program
     int status, signal;

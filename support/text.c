@@ -147,3 +147,15 @@ const char *closest_word(const char *word, const char *const *candidates, int co
     }
     return best;
 }
+
+bool string_starts_with(const char *string, const char *start) { return strncmp(string, start, strlen(start)) == 0; }
+
+bool string_ends_with(const char *string, const char *end) {
+    size_t length = strlen(string), wanted = strlen(end);
+    return length >= wanted && strcmp(string + length - wanted, end) == 0;
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -18,8 +18,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
-
 static bool refuse_stream(const char *what, FbError *error) {
     fb_error(error, FB_USAGE, "%s cannot be recorded, since `test` could not read it again", what);
     return fb_error_note(error, "help: save it to a file, and name that");
@@ -31,7 +29,7 @@ static bool admit_file(Capture *capture, const char *path) {
         return refuse_stream("standard input", &capture->error);
     struct stat status;
     bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
-    if (is_stream || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/")) {
+    if (is_stream || string_starts_with(path, "/dev/fd/") || string_starts_with(path, "/proc/self/fd/")) {
         return refuse_stream(format("the pipe or device %s", escape_name(path)), &capture->error);
     }
     PUSH(capture->files, path);
@@ -43,7 +41,7 @@ static bool refuse_standard_input(const Paths *words, FbError *error) {
     for (int i = 1; i < words->count; i++) {
         const char *word = words->items[i], *mark = word + strcspn(word, "=/:");
         const char *value = *mark == '=' ? mark + 1 : word;
-        if (strcmp(value, "-") == 0 || starts_with(value, "-:")) return refuse_stream("standard input", error);
+        if (strcmp(value, "-") == 0 || string_starts_with(value, "-:")) return refuse_stream("standard input", error);
     }
     return true;
 }

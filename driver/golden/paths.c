@@ -14,18 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool path_ends_with(const char *path, const char *suffix) {
-    size_t length = strlen(path), wanted = strlen(suffix);
-    return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
-}
-
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *path_of_record(const char *program) {
-    return format("%.*s.golden", (int)strlen(program) - (path_ends_with(program, ".fb") ? 3 : 0), program);
+    return format("%.*s.golden", (int)strlen(program) - (string_ends_with(program, ".fb") ? 3 : 0), program);
 }
 
 static const char *real_path(const char *path) {

@@ -8,9 +8,6 @@
 
 typedef VECTOR(const char *) Paths;
 
-bool path_ends_with(const char *path, const char *suffix);
-const char *path_name(const char *path); // what follows the last slash
-
 // The program's path with .golden for .fb.
 const char *path_of_record(const char *program);
 

@@ -151,7 +151,7 @@ static bool is_named_by_a_neighbour(const char *path, const char *file) {
     bool found = false;
     for (const struct dirent *entry = readdir(folder); entry && !found; entry = readdir(folder)) {
         Text text = {0};
-        if (!path_ends_with(entry->d_name, ".golden") || read_text(path_beside(path, entry->d_name), &text)) continue;
+        if (!string_ends_with(entry->d_name, ".golden") || read_text(path_beside(path, entry->d_name), &text)) continue;
         found = strstr(text_string(&text), wanted) != NULL;
     }
     closedir(folder);

@@ -98,7 +98,7 @@ static bool add_compiled(Grid *grid, BackendKind kind, const Options *options, F
         if (add_processor(grid, kind, PROCESSORS[i], &run, &reason)) continue;
         if (i == 0) return fb_error(error, FB_USAGE, "the %s back end cannot run: %s", backend_name(kind), reason);
         static const char option[] = "--cpu: ";
-        if (strncmp(reason, option, strlen(option)) == 0) reason += strlen(option);
+        if (string_starts_with(reason, option)) reason += strlen(option);
         PUSH(grid->skipped, (Skipped){PROCESSORS[i], reason});
     }
     if (!options->backend.cpu || add_processor(grid, kind, options->backend.cpu, &run, &reason)) return true;

@@ -22,25 +22,12 @@ static const char *const SETTINGS[][2] = {
     {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
 };
 
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 static const char *inside(const Launcher *launcher, const char *name) { return workspace_path(launcher->folder, name); }
 static const char *title(const Launcher *launcher) {
     return format("the MPI launcher `%s`", fb_show_string(launcher->command.items[0]).text);
 }
 
 // ---- Getting ready
-
-static bool is_program(const char *name) {
-    if (strchr(name, '/')) return access(name, X_OK) == 0;
-    const char *list = getenv("PATH");
-    if (!list) list = "/bin:/usr/bin";
-    do {
-        int length = (int)strcspn(list, ":");
-        if (access(format("%.*s%s%s", length, list, length ? "/" : "", name), X_OK) == 0) return true;
-        list += length;
-    } while (*list++ == ':');
-    return false;
-}
 
 // The copy also becomes this process's standard input.
 static bool copy_stdin(const char *path, FbError *error) {
@@ -63,7 +50,7 @@ bool launcher_open(Launcher *launcher, const Options *options, FbError *error) {
         return fb_error_note(error, "help: run `verify` without a launcher");
     }
     launcher->command = command_line_from("FLOATYBOAT_MPIRUN", "mpirun");
-    if (!is_program(launcher->command.items[0])) {
+    if (!process_find(launcher->command.items[0])) {
         fb_error(error, FB_USAGE, "--ranks cannot find %s", title(launcher));
         return fb_error_note(error,
                              "help: install Open MPI or MPICH, or set FLOATYBOAT_MPIRUN to a launcher's command");
@@ -83,8 +70,8 @@ bool launcher_open(Launcher *launcher, const Options *options, FbError *error) {
 // A launcher does not pass descriptors on, even if the shell has put a file there.
 static bool check_rereadable(const char *path, FbError *error) {
     struct stat status;
-    bool is_descriptor =
-        starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/") || starts_with(path, "/dev/std");
+    bool is_descriptor = string_starts_with(path, "/dev/fd/") || string_starts_with(path, "/proc/self/") ||
+                         string_starts_with(path, "/dev/std");
     if (!is_descriptor && stat(path, &status) == 0 && S_ISREG(status.st_mode)) return true;
     fb_error(error, FB_USAGE, "--ranks cannot use the pipe or device %s, since each run must read it again",
              fb_show_string(path).text);
@@ -133,8 +120,8 @@ static const char *next_line(const char *text) { return text + strcspn(text, "\n
 static const char *diagnostic_in(const char *errors) {
     for (const char *start = errors; *start; start = next_line(start)) {
         const char *line = format("%.*s", (int)strcspn(start, "|\n"), start), *end = start;
-        if (!starts_with(line, "error: ") && !strstr(line, ": error: ") && !strstr(line, ": error[")) continue;
-        while (*end && !starts_with(end, "-----") && !starts_with(end, "=====")) end = next_line(end);
+        if (!string_starts_with(line, "error: ") && !strstr(line, ": error: ") && !strstr(line, ": error[")) continue;
+        while (*end && !string_starts_with(end, "-----") && !string_starts_with(end, "=====")) end = next_line(end);
         return format("%.*s", (int)(end - start), start);
     }
     return NULL;
