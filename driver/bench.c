@@ -158,7 +158,7 @@ const Command command_bench = {
                "the inputs stay on the device, and fetching the outputs is not timed either.\n",
     .examples = "  floatyboat bench examples/weather.fb examples/weather.csv --workers 1 --format json\n"
                 "  floatyboat bench examples/weather.fb examples/weather.csv --classes\n",
-    .options = JOB_OPTIONS | OPTION_REPORT_FORMAT | OPTION_CLASSES,
+    .options = OPTIONS(JOB_OPTIONS, OPTION_REPORT_FORMAT, OPTION_CLASSES),
     .least_words = 1,
     .shares_ranks = true,
     .main = bench_main,

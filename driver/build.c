@@ -51,6 +51,8 @@ static const char *input_lines(const FbProgram *program) {
     return text_string(&lines);
 }
 
+#define RUN_OPTIONS OPTION_WORKERS, OPTION_GRAIN, OPTION_FORMAT, OPTION_OUT, OPTION_REPORT
+
 static const char *executable_help(const Build *build) {
     const char *inputs = input_lines(&build->program);
     BackendKind kind = build->options->backend.kind;
@@ -61,8 +63,7 @@ static const char *executable_help(const Build *build) {
         fb_show_string(path_name(build->program.path)).text,
         has_device ? format("the %s back end and ", backend_name(kind)) : "", machine_processor(build->machine),
         *inputs ? format("Inputs:\n%s\nWays to give them:\n" FB_ARGUMENTS_HELP, inputs) : "It takes no inputs.\n",
-        options_text(OPTION_WORKERS | OPTION_GRAIN | OPTION_FORMAT | OPTION_OUT | OPTION_REPORT |
-                     (has_device ? OPTION_DEVICE : 0)));
+        options_text(has_device ? OPTIONS(RUN_OPTIONS, OPTION_DEVICE) : OPTIONS(RUN_OPTIONS)));
 }
 
 static bool compile_and_link(const Build *build, const Toolchain *toolchain, Text *linked, FbError *error) {
@@ -225,8 +226,8 @@ const Command command_build = {
     .examples = "  floatyboat build examples/weather.fb -o weather && ./weather examples/weather.csv\n"
                 "  floatyboat build examples/four_numbers.fb --shared --cpu x86-64-v3 -o libnumbers.so\n"
                 "  floatyboat build examples/weather.fb --target aarch64-linux-gnu -o weather-arm\n",
-    .options = OPTION_REQUIRE | OPTION_NATIVE_BACKEND | OPTION_DEVICE | OPTION_CPU | OPTION_TARGET | OPTION_PRODUCT |
-               OPTION_SHARED | OPTION_NAME | OPTION_STDIN | OPTION_DEPFILE,
+    .options = OPTIONS(OPTION_REQUIRE, OPTION_NATIVE_BACKEND, OPTION_DEVICE, OPTION_CPU, OPTION_TARGET, OPTION_PRODUCT,
+                       OPTION_SHARED, OPTION_NAME, OPTION_STDIN, OPTION_DEPFILE),
     .least_words = 1,
     .main = build_main,
 };

@@ -36,6 +36,6 @@ const Command command_cache = {
                "512M, and 0 switches the cache off. What was used longest ago goes first.\n",
     .examples = "  floatyboat cache\n"
                 "  floatyboat cache --clear\n",
-    .options = OPTION_CLEAR,
+    .options = OPTIONS(OPTION_CLEAR),
     .main = cache_main,
 };

@@ -100,7 +100,7 @@ const Command command_check = {
     .examples = "  floatyboat check examples\n"
                 "  floatyboat check --require replay examples/weather.fb\n"
                 "  floatyboat check --format sarif examples\n",
-    .options = OPTION_REQUIRE | OPTION_CHECK_FORMAT | OPTION_FIX,
+    .options = OPTIONS(OPTION_REQUIRE, OPTION_CHECK_FORMAT, OPTION_FIX),
     .least_words = 1,
     .main = check_main,
 };

@@ -11,7 +11,7 @@ typedef struct {
     const char *summary;
     const char *details; // the body of its --help
     const char *examples;
-    unsigned options;
+    OptionList options;
     int least_words;
     bool shares_ranks; // under a launcher, its processes work as one
     FbStatus (*main)(const Options *options);

@@ -97,6 +97,6 @@ const Command command_devices = {
                "--device, or else $FLOATYBOAT_DEVICE, picks one by its number or a part of its name.\n",
     .examples = "  floatyboat devices\n"
                 "  floatyboat devices --format json\n",
-    .options = OPTION_REPORT_FORMAT,
+    .options = OPTIONS(OPTION_REPORT_FORMAT),
     .main = devices_main,
 };

@@ -99,8 +99,8 @@ const Command command_emit = {
     .examples = "  floatyboat emit c examples/weather.fb -o weather.c\n"
                 "  floatyboat emit ir examples/weather.fb --stage fused\n"
                 "  floatyboat emit asm examples/four_numbers.fb --cpu x86-64-v3 -o four_numbers.s\n",
-    .options = OPTION_REQUIRE | OPTION_NATIVE_BACKEND | OPTION_CPU | OPTION_TARGET | OPTION_NAME | OPTION_STDIN |
-               OPTION_STAGE | OPTION_OUTPUT | OPTION_DEPFILE,
+    .options = OPTIONS(OPTION_REQUIRE, OPTION_NATIVE_BACKEND, OPTION_CPU, OPTION_TARGET, OPTION_NAME, OPTION_STDIN,
+                       OPTION_STAGE, OPTION_OUTPUT, OPTION_DEPFILE),
     .least_words = 2,
     .main = emit_main,
 };

@@ -88,7 +88,7 @@ const Command command_explain = {
                "If a demand is rejected, its path is marked and the exit status is 1. The svg format needs Graphviz.\n",
     .examples = "  floatyboat explain examples/weather.fb\n"
                 "  floatyboat explain examples/weather.fb rain_with_wind --format svg -o wind.svg\n",
-    .options = OPTION_REQUIRE | OPTION_NATIVE_BACKEND | OPTION_CPU | OPTION_EXPLAIN_FORMAT | OPTION_OUTPUT,
+    .options = OPTIONS(OPTION_REQUIRE, OPTION_NATIVE_BACKEND, OPTION_CPU, OPTION_EXPLAIN_FORMAT, OPTION_OUTPUT),
     .least_words = 1,
     .main = explain_main,
 };

@@ -5,10 +5,8 @@
 #include "driver/options.h"
 #include "runtime/run.h"
 
-enum {
-    JOB_OPTIONS = OPTION_REQUIRE | OPTION_BACKEND | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU |
-                  OPTION_LANES | OPTION_REPORT
-};
+#define JOB_OPTIONS                                                                                                    \
+    OPTION_REQUIRE, OPTION_BACKEND, OPTION_DEVICE, OPTION_WORKERS, OPTION_GRAIN, OPTION_CPU, OPTION_LANES, OPTION_REPORT
 
 typedef struct {
     const Options *options;

@@ -54,10 +54,16 @@ static const OptionInfo table[] = {
     {OPTION_DEPFILE, "--depfile", "PATH", "with -o: also write a make rule that names the program and its imports"},
 };
 
-const char *options_text(unsigned accepted) {
+static bool is_among(Option option, OptionList list) {
+    for (; list && *list != OPTION_END; list++)
+        if (*list == option) return true;
+    return false;
+}
+
+const char *options_text(OptionList accepted) {
     Text text = {0};
     for (int i = 0; i < COUNT_OF(table); i++) {
-        if (!(table[i].option & accepted)) continue;
+        if (!is_among(table[i].option, accepted)) continue;
         text_print(&text, "  %-17s%s\n", format("%s %s", table[i].name, table[i].value ? table[i].value : ""),
                    table[i].help);
     }
@@ -223,16 +229,17 @@ static bool take(Options *options, const OptionInfo *info, int argc, char *const
     case OPTION_FORMAT:
     case OPTION_OUT:
     case OPTION_REPORT: return fb_options_parse(&options->run, argc, argv, &start, error) == FB_MATCH_TAKEN;
+    case OPTION_END: break;
     }
     BUG("no option %d", info->option);
 }
 
-static const OptionInfo *find(const char *command, unsigned accepted, const char *argument, FbError *error) {
+static const OptionInfo *find(const char *command, OptionList accepted, const char *argument, FbError *error) {
     const char *name = intern(argument, strcspn(argument, "="));
     const char *names[COUNT_OF(table)];
     int count = 0;
     for (int i = 0; i < COUNT_OF(table); i++) {
-        if (!(table[i].option & accepted)) continue;
+        if (!is_among(table[i].option, accepted)) continue;
         if (strcmp(name, table[i].name) == 0) return &table[i];
         names[count++] = table[i].name;
     }
@@ -246,7 +253,7 @@ static const OptionInfo *find(const char *command, unsigned accepted, const char
     return NULL;
 }
 
-bool options_parse(Options *options, const char *command, unsigned accepted, int argc, char *const *argv,
+bool options_parse(Options *options, const char *command, OptionList accepted, int argc, char *const *argv,
                    FbError *error) {
     *options = (Options){0};
     bool only_words = false;
@@ -262,12 +269,12 @@ bool options_parse(Options *options, const char *command, unsigned accepted, int
     }
 
     bool is_ref = options->backend.kind == BACKEND_REF;
-    if (options->backend.lanes && !is_ref && accepted & OPTION_BACKEND) {
+    if (options->backend.lanes && !is_ref && is_among(OPTION_BACKEND, accepted)) {
         fb_error(error, FB_USAGE, "--lanes needs --backend ref");
         return fb_error_note(error, "help: on the cpu back end, the vector width follows --cpu");
     }
     bool may_have_device = options->backend.kind == AUTOMATIC || backend_driver(options->backend.kind);
-    if (options->backend.device && !may_have_device && !(accepted & OPTION_BACKENDS))
+    if (options->backend.device && !may_have_device && !is_among(OPTION_BACKENDS, accepted))
         return fb_error(error, FB_USAGE, "--device needs --backend cuda, vulkan or auto");
     settle_backends(options);
     // The reference models a schedule, so the machine that it runs on must not choose one.

@@ -118,7 +118,7 @@ const Command command_record = {
                "Under mpirun the ranks share the run, and rank 0 writes the record.\n",
     .examples = "  floatyboat record examples/weather.fb examples/weather.csv -o weather.golden\n"
                 "  floatyboat record examples/four_numbers.fb 'x=[0.1,0.2,0.3]' --tolerance 1e-12 -o tenths.golden\n",
-    .options = CAPTURE_OPTIONS | OPTION_REQUIRE | OPTION_RECORD | OPTION_TOLERANCE,
+    .options = OPTIONS(CAPTURE_OPTIONS, OPTION_REQUIRE, OPTION_RECORD, OPTION_TOLERANCE),
     .least_words = 1,
     .shares_ranks = true,
     .main = record_main,

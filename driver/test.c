@@ -209,7 +209,7 @@ const Command command_test = {
                "Under mpirun the ranks share each run, and rank 0 prints and writes.\n",
     .examples = "  floatyboat test examples\n"
                 "  floatyboat test examples/weather.fb --workers 8 --grain 1 --junit results.xml\n",
-    .options = CAPTURE_OPTIONS | OPTION_UPDATE | OPTION_JUNIT,
+    .options = OPTIONS(CAPTURE_OPTIONS, OPTION_UPDATE, OPTION_JUNIT),
     .least_words = 1,
     .shares_ranks = true,
     .main = test_main,

@@ -108,8 +108,8 @@ const Command command_verify = {
                "ULPs. The status is 1 if an exact or replay output moved.\n",
     .examples = "  floatyboat verify examples/four_numbers.fb\n"
                 "  floatyboat verify examples/weather.fb examples/weather.csv --backends ref --lanes 3 --format json\n",
-    .options = OPTION_REQUIRE | OPTION_BACKENDS | OPTION_RANKS | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN |
-               OPTION_CPU | OPTION_LANES | OPTION_REPORT_FORMAT,
+    .options = OPTIONS(OPTION_REQUIRE, OPTION_BACKENDS, OPTION_RANKS, OPTION_DEVICE, OPTION_WORKERS, OPTION_GRAIN,
+                       OPTION_CPU, OPTION_LANES, OPTION_REPORT_FORMAT),
     .least_words = 1,
     .main = verify_main,
 };

@@ -6,7 +6,7 @@
 #include "driver/golden/record.h"
 #include "driver/job.h"
 
-enum { CAPTURE_OPTIONS = OPTION_BACKEND | OPTION_DEVICE | OPTION_WORKERS | OPTION_GRAIN | OPTION_CPU | OPTION_LANES };
+#define CAPTURE_OPTIONS OPTION_BACKEND, OPTION_DEVICE, OPTION_WORKERS, OPTION_GRAIN, OPTION_CPU, OPTION_LANES
 
 // The step that failed, in the order that they are taken.
 typedef enum { STEP_READ, STEP_CHECK, STEP_BIND, STEP_LOAD, STEP_RUN, STEP_DONE } Step;
