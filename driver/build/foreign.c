@@ -1,7 +1,8 @@
 // The runtime for another architecture is compiled from the sources that we carry, on first use, into one object that
 // the cache keeps. A source file that needs a library which the target lacks gives way to a stand-in.
-#include "driver/build_link.h"
+#include "driver/build/foreign.h"
 
+#include "driver/build/unpack.h"
 #include "runtime/embedded.h"
 #include "support/memory.h"
 
@@ -60,7 +61,7 @@ static bool is_for_files(const char *path) {
 static bool compile_runtime(const Toolchain *toolchain, const Workspace *workspace, CommandLine arguments,
                             bool reads_files, const char *left_out, FbError *error) {
     for (const FbEmbedded *file = fb_embedded_sources; file->path; file++) {
-        if (strcmp(strrchr(file->path, '.'), ".c") != 0 || strstr(left_out, format("%s ", file->path))) continue;
+        if (!string_ends_with(file->path, ".c") || strstr(left_out, format("%s ", file->path))) continue;
         if (strstr(file->path, "/drivers/") || (!reads_files && is_for_files(file->path))) continue;
         PUSH(arguments, unpack_c(workspace, file->path, file->start, error));
         if (!LAST(arguments)) return false;
@@ -71,7 +72,7 @@ static bool compile_runtime(const Toolchain *toolchain, const Workspace *workspa
     return toolchain_run(toolchain, arguments, error);
 }
 
-bool add_foreign_runtime(const Toolchain *toolchain, const Workspace *workspace, bool reads_files,
+bool foreign_add_runtime(const Toolchain *toolchain, const Workspace *workspace, bool reads_files,
                          CommandLine *arguments, FbError *error) {
     PUSH(*arguments, workspace_path(workspace, "runtime.o"));
     CommandLine macros = {0};
