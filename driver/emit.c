@@ -2,7 +2,7 @@
 #include "codegen/gpu.h"
 #include "driver/command.h"
 #include "driver/depfile.h"
-#include "driver/emit_c.h"
+#include "driver/emit/c_file.h"
 #include "driver/write.h"
 #include "support/memory.h"
 #include "support/text.h"

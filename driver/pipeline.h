@@ -29,9 +29,6 @@ Unit *pipeline_compile(const Graph *checked, Target target); // both of those
 // What becomes of each loop of a checked graph: the fused arrays first, then the rest in the order of lowering.
 LoopNotes pipeline_loops(const Graph *checked, Target target);
 
-// Runs the program on `inputs`, if it has a custom `reduce`, and warns of each whose order matters beyond rounding.
-void pipeline_probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs);
-
 // Holds collected memory, so it must itself be on the stack or in collected memory.
 typedef struct {
     FbProgram program;

@@ -4,6 +4,7 @@
 #include "driver/command.h"
 #include "driver/job.h"
 #include "driver/verify/launcher.h"
+#include "driver/verify/probe.h"
 #include "frontend/parse.h"
 #include "ir/sites.h"
 #include "support/text.h"
@@ -64,7 +65,7 @@ static bool verify(Job *job, const Launcher *launcher, const Source *source, con
 
     if (findings->failures < findings->trials.count) {
         Diagnostics warnings = {0};
-        pipeline_probe_reductions(&warnings, source, inputs);
+        probe_reductions(&warnings, source, inputs);
         diagnostics_print(&warnings, stderr);
         fputs(job->options->style == STYLE_JSON ? findings_json(findings) : findings_text(findings), stdout);
         fflush(stdout); // so that the error follows it in a log of both streams

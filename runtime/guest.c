@@ -1,3 +1,4 @@
+// The C back end's code brings its own runtime, and reaches the run through these calls alone.
 #include "runtime/guest.h"
 
 #include "runtime/task.h"

@@ -1,3 +1,4 @@
+// Loads libcuda.so.1 once for the process, under a lock, and looks up each function of FB_CUDA_FUNCTIONS.
 #include "runtime/drivers/cuda_library.h"
 
 #include <dlfcn.h>

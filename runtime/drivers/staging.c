@@ -1,3 +1,4 @@
+// A long copy is cut into pieces for a small pool of threads, which is started when it is first needed.
 #include "runtime/drivers/staging.h"
 
 #include "runtime/machine.h"

@@ -1,3 +1,4 @@
+// Opens Vulkan's loader on first use, makes the instance, and looks up the functions through it.
 #include "runtime/drivers/vulkan_library.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,9 @@
 // Finds the custom reductions whose result depends on the order by more than rounding. The program is elaborated again
 // so that each `reduce` also runs in both orders and fails if they differ; each failure is one warning, and the program
 // is then run again without that probe.
-#include "driver/pipeline.h"
+#include "driver/verify/probe.h"
 
+#include "driver/pipeline.h"
 #include "frontend/parse.h"
 #include "runtime/run.h"
 #include "support/memory.h"
@@ -38,7 +39,7 @@ static bool warn(Diagnostics *diagnostics, Spans probed, const char *failure, Sp
     return false;
 }
 
-void pipeline_probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs) {
+void probe_reductions(Diagnostics *diagnostics, const Source *source, const FbArray *inputs) {
     Spans warned = {0};
     for (;;) {
         Diagnostics ignored = {0}; // the program's own have been shown already

@@ -1,8 +1,8 @@
-// Writes outputs as .npy files. They are staged, so a full disk or a signal leaves the old files as they were, and an
+// Writes outputs as .npy files. They stay pending, so a full disk or a signal leaves the old files as they were, and an
 // output may replace the very file that an input is mapped from.
 #include "runtime/format.h"
+#include "runtime/output/pending.h"
 #include "runtime/ranks/deliver.h"
-#include "runtime/staging.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,10 +50,11 @@ static bool cannot_write(FbError *error, FbStatus status, const char *directory,
     return fb_error(error, status, "cannot write %s/%s.npy: %s", directory, name, strerror(cause));
 }
 
-static bool stage(FbStaging *staging, const char *directory, const char *name, const FbArray *array, FbError *error) {
+static bool write_pending(FbPending *pending, const char *directory, const char *name, const FbArray *array,
+                          FbError *error) {
     char file[NAME_MAX + 2]; // if it is cut short, it is still too long
     snprintf(file, sizeof file, "%s.npy", name);
-    int descriptor = fb_staging_open(staging, file);
+    int descriptor = fb_pending_open(pending, file);
     if (descriptor < 0) return cannot_write(error, FB_USAGE, directory, name, errno);
 
     char header[NPY_HEADER_SIZE];
@@ -61,7 +62,7 @@ static bool stage(FbStaging *staging, const char *directory, const char *name, c
     bool written = write_all(&descriptor, header, header_size) &&
                    (array->is_split ? fb_ranks_stream(array, write_all, &descriptor)
                                     : write_all(&descriptor, array->data, fb_array_bytes(array))) &&
-                   fb_staging_close(staging);
+                   fb_pending_close(pending);
     return written || cannot_write(error, FB_RUN_FAILED, directory, name, errno ? errno : EIO);
 }
 
@@ -86,8 +87,8 @@ static int open_directory(const char *directory) {
 bool fb_outputs_save(const FbProgram *program, const FbArray *outputs, const char *directory, FbError *error) {
     int folder = open_directory(directory);
     if (folder < 0) return fb_error(error, FB_USAGE, "cannot make the folder %s: %s", directory, strerror(errno));
-    FbStaging *staging = fb_staging_new(folder, program->output_count);
-    if (!staging) {
+    FbPending *pending = fb_pending_new(folder, program->output_count);
+    if (!pending) {
         close(folder);
         return fb_error_no_memory(error);
     }
@@ -95,10 +96,10 @@ bool fb_outputs_save(const FbProgram *program, const FbArray *outputs, const cha
     bool ok = true;
     int culprit = 0;
     for (int i = 0; i < program->output_count && ok; i++)
-        ok = stage(staging, directory, program->outputs[i].name, &outputs[i], error);
-    if (ok && !fb_staging_commit(staging, &culprit))
+        ok = write_pending(pending, directory, program->outputs[i].name, &outputs[i], error);
+    if (ok && !fb_pending_commit(pending, &culprit))
         ok = cannot_write(error, FB_RUN_FAILED, directory, program->outputs[culprit].name, errno);
-    fb_staging_free(staging);
+    fb_pending_free(pending);
     close(folder);
     return ok;
 }

@@ -1,6 +1,6 @@
 // `floatyboat emit c`.
-#ifndef FB_DRIVER_EMIT_C_H
-#define FB_DRIVER_EMIT_C_H
+#ifndef FB_DRIVER_EMIT_C_FILE_H
+#define FB_DRIVER_EMIT_C_FILE_H
 
 #include "driver/command.h"
 

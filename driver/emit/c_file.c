@@ -1,5 +1,5 @@
 // The C file reads no files, so each `source` is read now, with its digest checked, and its values are written in.
-#include "driver/emit_c.h"
+#include "driver/emit/c_file.h"
 
 #include "codegen/c/c.h"
 #include "driver/write.h"
@@ -37,7 +37,7 @@ static FbInputs *read_sources(const FbProgram *program, FbArray *values, FbError
 // What is no C file's name, such as /dev/stdout, gets no header. The source has the header's text in any case.
 static const char *header_path(const char *path) {
     size_t length = strlen(path);
-    return length > 2 && strcmp(path + length - 2, ".c") == 0 ? format("%.*s.h", (int)length - 2, path) : NULL;
+    return length > 2 && string_ends_with(path, ".c") ? format("%.*s.h", (int)length - 2, path) : NULL;
 }
 
 bool emit_c(const Options *options, const Checked *checked, const Machine *machine, FbError *error) {
