@@ -135,48 +135,75 @@ static bool make_canonical(FbTask *task, int64_t output) {
     return *buffer != NULL;
 }
 
-// A GPU's outputs are fetched once the clock has stopped.
-bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
-    const FbProgram *program = run->program;
+static void forget_outputs(FbRun *run) {
+    for (int i = 0; i < run->program->output_count; i++) run->outputs[i].data = NULL;
+}
+
+// Takes back what the last execution left, and keeps its memory for this one.
+static void reset(FbRun *run) {
     fb_heap_reclaim(&run->heap);
-    for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
+    forget_outputs(run);
     run->host = (FbTask){.run = run};
     run->launches = 0;
     run->is_pool_checked = false;
     run->seconds = 0;
     if (run->spread) fb_pieces_reclaim(run->spread, true);
-    if (!take_inputs(run, inputs, error)) return run->spread && fb_link_conclude(false, 0, error);
-    if (run->spread && !fb_spread_begin(run, error)) return false;
+}
 
+// The part that is timed.
+static bool call_entry(FbRun *run) {
+    bool ok = !run->residence || fb_residence_begin(&run->host);
+    int64_t start = fb_nanoseconds();
+    ok = ok && run->program->entry(&run->host, run->program->context) == 0 &&
+         (!run->residence || fb_residence_wait(&run->host));
+    run->seconds = (double)(fb_nanoseconds() - start) / 1e9;
+    return ok;
+}
+
+// Checks that each was handed over, and fetches a GPU's.
+static bool collect_outputs(FbRun *run) {
+    for (int i = 0; i < run->program->output_count; i++) {
+        const void *data = run->outputs[i].data;
+        if (!data) return false;
+        if (run->residence && !(fb_bring_to_host(&run->host, data, false) && make_canonical(&run->host, i)))
+            return false;
+    }
+    return true;
+}
+
+static bool compute(FbRun *run, FbError *error) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    bool failed = run->residence && !fb_residence_begin(&run->host);
-    int64_t start = fb_nanoseconds();
-    failed = failed || program->entry(&run->host, program->context) != 0 ||
-             (run->residence && !fb_residence_wait(&run->host));
-    run->seconds = (double)(fb_nanoseconds() - start) / 1e9;
-    for (int i = 0; i < program->output_count; i++) {
-        failed = failed || !run->outputs[i].data;
-        if (run->residence)
-            failed =
-                failed || !fb_bring_to_host(&run->host, run->outputs[i].data, false) || !make_canonical(&run->host, i);
-    }
+    bool ok = call_entry(run) && collect_outputs(run);
     if (run->residence) fb_residence_end(run);
-    if (failed && run->residence && run->host.failure.kind == FB_FAILURE_DEVICE)
+    if (!ok && run->residence && run->host.failure.kind == FB_FAILURE_DEVICE)
         *error = run->residence->error;
-    else if (failed)
-        fb_failure_describe(&run->host.failure, program, error);
+    else if (!ok)
+        fb_failure_describe(&run->host.failure, run->program, error);
     fesetenv(&callers);
-    if (run->spread) {
-        failed = !fb_link_conclude(!failed, run->seconds, error);
-        run->spread->verdict = fb_link_last_verdict();
-        run->seconds = run->spread->verdict.seconds;
-        if (failed) fb_pieces_reclaim(run->spread, false);
-    }
-    if (!failed) return true;
+    return ok;
+}
 
-    for (int i = 0; i < program->output_count; i++) run->outputs[i].data = NULL;
+// The ranks agree on whether all succeeded, and on the time.
+static bool conclude_spread(FbRun *run, bool is_ok, FbError *error) {
+    bool all_ok = fb_link_conclude(is_ok, run->seconds, error);
+    run->spread->verdict = fb_link_last_verdict();
+    run->seconds = run->spread->verdict.seconds;
+    if (!all_ok) fb_pieces_reclaim(run->spread, false);
+    return all_ok;
+}
+
+bool fb_run_execute(FbRun *run, const FbArray *inputs, FbError *error) {
+    reset(run);
+    if (!take_inputs(run, inputs, error)) return run->spread && fb_link_conclude(false, 0, error);
+    if (run->spread && !fb_spread_begin(run, error)) return false;
+
+    bool ok = compute(run, error);
+    if (run->spread) ok = conclude_spread(run, ok, error);
+    if (ok) return true;
+
+    forget_outputs(run);
     fb_heap_clear(&run->heap);
     return false;
 }

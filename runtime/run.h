@@ -59,8 +59,7 @@ typedef struct {
 
 // What the last execution really did.
 typedef struct {
-    const char
-        *backend; // "cpu" or a GPU's; a driver that runs another back end through this interface puts in its name
+    const char *backend; // "cpu" or a GPU's; the command puts in the name of any other
     const char *device;
     int workers;
     int ranks;

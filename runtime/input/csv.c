@@ -127,6 +127,31 @@ static bool csv_open(FbFile *file, FbError *error) {
     return take_names(file, csv, error);
 }
 
+// To be read whole, a table must leave no doubt where its data starts.
+static bool check_start(const FbFile *file, const FbTable *table, const FbInput *input, FbError *error) {
+    if (table->dialect.index == FB_INDEX_UNSURE) {
+        fb_error_in(error, file->name, table->dialect.first_line,
+                    "the first column has no name, so it could be the names of the rows, or data");
+        return fb_error_note(error, "help: remove it (in pandas, with index=False), or give it a name");
+    }
+    if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
+        fb_error_in(error, file->name, table->dialect.first_line,
+                    "this could be a title above an empty row, or a column's name above a missing value");
+        return fb_error_note(error, "help: remove both rows, or name the column with %s",
+                             fb_member_spelling(file, "COLUMN", input, "").text);
+    }
+    if (table->dialect.first_row == FB_FIRST_ROW_SECOND) {
+        fb_error_in(error, file->name, table->dialect.first_line,
+                    "`%s` could be the column's name below a title, or its first cell below its name",
+                    fb_show_string(file->members[0]).text);
+        return fb_error_note(error, "help: remove what is above the name, or choose the column with %s",
+                             fb_member_spelling(file, file->members[0], input, "'").text);
+    }
+    if (table->dialect.first_row != FB_FIRST_ROW_COUNTS) return true;
+    fb_error_in(error, file->name, table->dialect.first_line, "this row, 0, 1, ..., could be column names or values");
+    return fb_error_note(error, "help: remove it if it is names, and write 0.0 for 0 if it is values");
+}
+
 static bool check_request(const FbFile *file, const FbTable *table, const FbRequest *request, FbError *error) {
     const FbInput *input = request->input;
     const char *noun = fb_input_noun(input), *rank = fb_rank_name(input->rank);
@@ -149,27 +174,7 @@ static bool check_request(const FbFile *file, const FbTable *table, const FbRequ
         fb_members_note(file, error);
         return fb_error_note(error, "help: choose one with %s", fb_member_spelling(file, "COLUMN", input, "").text);
     }
-    if (table->dialect.index == FB_INDEX_UNSURE) {
-        fb_error_in(error, file->name, table->dialect.first_line,
-                    "the first column has no name, so it could be the names of the rows, or data");
-        return fb_error_note(error, "help: remove it (in pandas, with index=False), or give it a name");
-    }
-    if (table->dialect.first_row == FB_FIRST_ROW_TITLE) {
-        fb_error_in(error, file->name, table->dialect.first_line,
-                    "this could be a title above an empty row, or a column's name above a missing value");
-        return fb_error_note(error, "help: remove both rows, or name the column with %s",
-                             fb_member_spelling(file, "COLUMN", input, "").text);
-    }
-    if (table->dialect.first_row == FB_FIRST_ROW_SECOND) {
-        fb_error_in(error, file->name, table->dialect.first_line,
-                    "`%s` could be the column's name below a title, or its first cell below its name",
-                    fb_show_string(file->members[0]).text);
-        return fb_error_note(error, "help: remove what is above the name, or choose the column with %s",
-                             fb_member_spelling(file, file->members[0], input, "'").text);
-    }
-    if (table->dialect.first_row != FB_FIRST_ROW_COUNTS) return true;
-    fb_error_in(error, file->name, table->dialect.first_line, "this row, 0, 1, ..., could be column names or values");
-    return fb_error_note(error, "help: remove it if it is names, and write 0.0 for 0 if it is values");
+    return check_start(file, table, input, error);
 }
 
 static bool check_width(const FbFile *file, Csv *csv, FbError *error) {
