@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .cases import CASES
 from .contest import Settings
+from .harness import parse_with_sections
 from .ours import KERNELS
 from .timing import Timer
 
@@ -29,7 +30,6 @@ def describe_machine(cores: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; by default all")
     kernels = [*CASES, *sorted(path.stem for path in (KERNELS / "losses").glob("*.fb"))]
     parser.add_argument("--kernels", nargs="+", choices=kernels, default=kernels, metavar="NAME")
     parser.add_argument("--types", nargs="+", choices=("f32", "f64"), default=["f32", "f64"])
@@ -37,15 +37,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--cpu-time", action="store_true", help="for one core of a busy machine, under taskset")
     parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the peers' section, as SVG or PNG")
-    options = parser.parse_args()
-    for section in options.sections:
-        if section not in SECTIONS:
-            parser.error(f"there is no section {section}; they are {', '.join(SECTIONS)}")
+    options = parse_with_sections(parser, SECTIONS)
 
     timer = Timer(max(options.rounds, 1), time.process_time if options.cpu_time else time.perf_counter)
     settings = Settings(timer, len(os.sched_getaffinity(0)), options.kernels, options.types, options.places)
     print(describe_machine(settings.workers))
-    for section in options.sections or SECTIONS:
+    for section in options.sections:
         module, function = SECTIONS[section].split(".")
         result = getattr(importlib.import_module(f"{__package__}.{module}"), function)(settings)
         if section == "peers" and options.chart:

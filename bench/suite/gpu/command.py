@@ -1,6 +1,5 @@
 """Our side, through the `floatyboat` command."""
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..ours import KERNELS
+from ..harness import FLOATYBOAT
 
 
 @dataclass(frozen=True)
@@ -17,10 +16,10 @@ class Command:
     deadline: float  # on the monotonic clock, for all
 
     def call(self, *words: str) -> str:
-        program = os.environ.get("FLOATYBOAT") or str(KERNELS.parent.parent / "build/floatyboat")
         seconds = min(self.limit, max(self.deadline - time.monotonic(), 1))
         try:
-            done = subprocess.run([program, *words], capture_output=True, text=True, errors="replace", timeout=seconds)
+            done = subprocess.run([FLOATYBOAT, *words], capture_output=True, text=True, errors="replace",
+                                  timeout=seconds)
         except subprocess.TimeoutExpired:
             raise RuntimeError(f"`{words[0]}` took over {seconds:.0f} s") from None
         if done.returncode != 0:

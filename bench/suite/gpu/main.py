@@ -3,15 +3,13 @@
 It needs NumPy, PyTorch, JAX and nvcc, and runs $FLOATYBOAT. The status is 1 if a case fails or its answer is wrong.
 """
 import argparse
-import shutil
 import sys
-import tempfile
 import time
-from pathlib import Path
 
+from ..harness import parse_with_sections, scratch_folders
+from ..input_files import InputFiles
 from .command import Command
 from .contest import Contest
-from .inputs import Inputs
 from .peers import Peers
 from .sections import TINY, Sections, Sizes
 
@@ -23,7 +21,6 @@ ROOM = 20 << 30
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/gpu", description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(PEER_OF)}; by default all")
     parser.add_argument("--backends", nargs="+", choices=BACKENDS, default=BACKENDS)
     parser.add_argument("--types", nargs="+", choices=("f32", "f64"), default=["f64"], help="beside JAX")
     parser.add_argument("--metrics", nargs="+", choices=METRICS, default=METRICS)
@@ -31,29 +28,22 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--tiny", action="store_true", help="tries the code on small inputs, with peers on the CPU")
     parser.add_argument("--limit", type=float, default=40, metavar="S", help="seconds for one call of the command")
     parser.add_argument("--seconds", type=float, default=300, metavar="S", help="after which the rest is skipped")
-    options = parser.parse_args()
-    for section in options.sections:
-        if section not in PEER_OF:
-            parser.error(f"there is no section {section}; they are {', '.join(PEER_OF)}")
-    return options
+    return parse_with_sections(parser, PEER_OF)
 
 
 def main() -> None:
     options, start = parse_options(), time.monotonic()
-    names = options.sections or list(PEER_OF)
     command = Command(options.limit, start + options.seconds)
-    in_memory = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > ROOM
-    with tempfile.TemporaryDirectory(prefix="floatyboat-gpu-", dir="/dev/shm" if in_memory else None) as data, \
-            tempfile.TemporaryDirectory(prefix="floatyboat-gpu-") as code:  # /dev/shm may be noexec
-        wanted = set() if options.no_peers else {peer for name in names if (peer := PEER_OF[name])}
-        peers = Peers(Path(code), wanted, on_gpu=not options.tiny)
+    with scratch_folders("gpu", ROOM) as (data, code):
+        wanted = set() if options.no_peers else {peer for name in options.sections if (peer := PEER_OF[name])}
+        peers = Peers(code, wanted, on_gpu=not options.tiny)
         for device in command.devices():
             driver = f", driver {device['driver_version']}" if device["driver_version"] else ""
             print(f"- {device['backend']}: {device['name']}{driver}", flush=True)
-        contest = Contest(command, options.backends, Path(data), not options.no_peers)
-        sections = Sections(contest, Inputs(Path(data)), peers, TINY if options.tiny else Sizes(), options.types,
+        contest = Contest(command, options.backends, data, not options.no_peers)
+        sections = Sections(contest, InputFiles(data), peers, TINY if options.tiny else Sizes(), options.types,
                             options.metrics)
-        for name in names:
+        for name in options.sections:
             getattr(sections, name)()
         print("\n" + "; ".join(["Times are medians", *peers.versions(), f"{time.monotonic() - start:.0f} s in all."]))
     sys.exit(1 if sections.faults else 0)

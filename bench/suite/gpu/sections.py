@@ -6,9 +6,9 @@ from pathlib import Path
 
 from .. import maze, video
 from ..contest import figure, heading, row
+from ..input_files import InputFiles
 from ..ours import KERNELS
 from .contest import Case, Contest, Outcome
-from .inputs import Inputs
 from .peers import Peers, Timed
 
 GAP = "-"
@@ -49,7 +49,7 @@ def launches(outcome: Outcome, backend: str) -> str:
 @dataclass
 class Sections:
     contest: Contest
-    inputs: Inputs
+    inputs: InputFiles
     peers: Peers
     sizes: Sizes
     types: list[str]

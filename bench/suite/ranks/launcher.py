@@ -1,7 +1,6 @@
 """Starts our command and the peer under mpirun, each within a time limit."""
 import hashlib
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -9,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..ours import KERNELS
+from ..harness import FLOATYBOAT
 
 # The ranks are on one machine, and naming its transports saves the search for others. Threads are not bound either.
 OPTIONS = "--quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader".split()
@@ -52,8 +51,7 @@ class Launcher:
         return printed
 
     def ours(self, command: str, job: Sequence[str], ranks: int, workers: int) -> str:
-        program = os.environ.get("FLOATYBOAT") or KERNELS.parent.parent / "build/floatyboat"
-        return self.call(program, command, *job, "--require=replay", f"--workers={workers}", ranks=ranks)
+        return self.call(FLOATYBOAT, command, *job, "--require=replay", f"--workers={workers}", ranks=ranks)
 
     def bench(self, job: Sequence[str], ranks: int = 0, workers: int = 1) -> float:
         found = json.loads(self.ours("bench", [*job, "--format=json"], ranks, workers))

@@ -6,11 +6,10 @@ import argparse
 import os
 import shutil
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-from ..gpu.inputs import Inputs
+from ..harness import parse_with_sections, scratch_folders
+from ..input_files import InputFiles
 from .launcher import Failed, Launcher, OutOfTime, open_mpi
 from .sections import TINY, Sections, Sizes
 
@@ -31,17 +30,13 @@ def counts(text: str) -> list[int]:
 def parse_options() -> argparse.Namespace:
     cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(prog="bench/ranks", description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--ranks", type=counts, default=[1 << power for power in range(cores.bit_length())],
                         metavar="LIST", help="with commas; by default 1, 2, 4, ... up to the cores")
     parser.add_argument("--rounds", type=positive, default=3, metavar="N", help="of turns by the sum and its peer")
     parser.add_argument("--tiny", action="store_true", help="tries the code on small inputs")
     parser.add_argument("--limit", type=float, default=20, metavar="S", help="seconds for one call")
     parser.add_argument("--seconds", type=float, default=85, metavar="S", help="after which the rest is skipped")
-    options = parser.parse_args()
-    for section in options.sections:
-        if section not in SECTIONS:
-            parser.error(f"there is no section {section}; they are {', '.join(SECTIONS)}")
+    options = parse_with_sections(parser, SECTIONS)
     for tool in "mpicc", "mpirun":
         if not shutil.which(open_mpi(tool)):
             parser.error(f"{tool} is missing; on Debian, install libopenmpi-dev and openmpi-bin")
@@ -50,12 +45,10 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options, start = parse_options(), time.monotonic()
-    in_memory = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > ROOM
-    with tempfile.TemporaryDirectory(prefix="floatyboat-ranks-", dir="/dev/shm" if in_memory else None) as data, \
-            tempfile.TemporaryDirectory(prefix="floatyboat-ranks-") as code:  # /dev/shm may be noexec
-        sections = Sections(Launcher(options.limit, start + options.seconds), Inputs(Path(data)), Path(code),
+    with scratch_folders("ranks", ROOM) as (data, code):
+        sections = Sections(Launcher(options.limit, start + options.seconds), InputFiles(data), code,
                             TINY if options.tiny else Sizes(), options.ranks, options.rounds)
-        for name in options.sections or SECTIONS:
+        for name in options.sections:
             try:
                 getattr(sections, name)()
             except (Failed, OSError) as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..contest import figure, heading, row
-from ..gpu.inputs import Inputs
+from ..input_files import InputFiles
 from ..ours import KERNELS
 from .launcher import Failed, Launcher, open_mpi
 
@@ -28,7 +28,7 @@ DIMENSIONS, CLUSTERS = 16, 32
 @dataclass
 class Sections:
     launcher: Launcher
-    inputs: Inputs
+    inputs: InputFiles
     code: Path  # a folder for the peer
     sizes: Sizes
     ranks: list[int]

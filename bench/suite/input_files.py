@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..video import clip_pair
+from .video import clip_pair
 
 PIECE = 1 << 21
 DISTINCT_FRAMES = 10
 
 
-class Inputs:
+class InputFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
