@@ -13,11 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_program_name(const char *name) {
-    const char *extension = strrchr(name, '.');
-    return extension && strcmp(extension, ".fb") == 0;
-}
-
 // Hidden entries are left out, and so are links to folders, which could lead in a circle.
 static void find_programs(CheckReport *report, const char *folder, Strings *found) {
     DIR *listing = opendir(folder);
@@ -32,7 +27,7 @@ static void find_programs(CheckReport *report, const char *folder, Strings *foun
         struct stat facts;
         if (lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
             find_programs(report, path, found);
-        } else if (is_program_name(entry->d_name)) {
+        } else if (string_ends_with(entry->d_name, ".fb")) {
             PUSH(*found, path);
         }
     }

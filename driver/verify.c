@@ -5,11 +5,9 @@
 #include "driver/job.h"
 #include "driver/verify/launcher.h"
 #include "driver/verify/probe.h"
-#include "frontend/parse.h"
 #include "ir/sites.h"
 #include "support/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,13 +72,10 @@ static bool verify(Job *job, const Launcher *launcher, const Source *source, con
 }
 
 static FbStatus verify_main(const Options *options) {
-    const char *path = options->words.items[0];
-    const Source *source = source_read(path);
-    if (!source) return command_error(FB_USAGE, "cannot read %s: %s", path, strerror(errno));
-    Diagnostics diagnostics = {0};
-    const Graph *graph = pipeline_check(&diagnostics, source, options->required);
-    diagnostics_print(&diagnostics, stderr);
-    if (!graph) return diagnostics_status(&diagnostics);
+    Checked checked;
+    FbStatus status = command_check_program(options, options->words.items[0], &checked);
+    if (status != FB_OK) return status;
+    const Graph *graph = checked.graph;
 
     FbProgram interface = describe_program(graph, &(Sites){0});
     Findings findings = findings_new(&interface, options->required);
@@ -89,9 +84,9 @@ static FbStatus verify_main(const Options *options) {
     Launcher launcher;
     bool passed = launcher_open(&launcher, options, &error) && job_bind(&job, graph, &error) &&
                   launcher_take_inputs(&launcher, options, job.inputs, &error) &&
-                  verify(&job, &launcher, source, graph, &findings, &error);
+                  verify(&job, &launcher, checked.files.items[0], graph, &findings, &error);
     launcher_close(&launcher);
-    FbStatus status = passed ? FB_OK : command_fail(&error);
+    if (!passed) status = command_fail(&error);
     job_free(&job);
     findings_free(&findings);
     return status;

@@ -6,7 +6,6 @@
 #include "driver/explain/words.h"
 #include "support/text.h"
 
-static const char *boolean(bool value) { return value ? "true" : "false"; }
 static const char *class_or_null(FbClass class) { return json_or_null(class ? fb_class_name(class) : NULL); }
 
 static const char *place_fields(Span span, const char *function) {
@@ -19,7 +18,7 @@ static const char *place_fields(Span span, const char *function) {
 static const char *item_fields(const Item *item) {
     return format("\"name\": %s, \"kind\": \"%s\", %s, \"demand\": %s, \"required\": %s", json_string(item->name),
                   kind_name(item->kind), place_fields(item->span, item->function), class_or_null(item->demand),
-                  boolean(item->is_required));
+                  json_bool(item->is_required));
 }
 
 static const char *references(Items items) {
@@ -29,8 +28,8 @@ static const char *references(Items items) {
 }
 
 static const char *row_fields(Row row) {
-    return format("\"count\": %d, \"on_its_own\": %s, \"on_rejected_path\": %s", row.count, boolean(row.item->is_trial),
-                  boolean(row.item->is_rejected));
+    return format("\"count\": %d, \"on_its_own\": %s, \"on_rejected_path\": %s", row.count,
+                  json_bool(row.item->is_trial), json_bool(row.item->is_rejected));
 }
 
 static const char *value_json(Row row) {
@@ -39,7 +38,7 @@ static const char *value_json(Row row) {
     return format("{%s, \"part\": %s, \"type\": %s, \"class\": \"%s\", \"ungrounded\": %s, \"met\": %s, %s}",
                   item_fields(item), item->part ? format("%d", item->part) : "null", json_string(item_type(item)),
                   fb_class_name(item->class), json_or_null(lacks[item->grounding]),
-                  item->demand ? boolean(!item->is_unmet) : "null", row_fields(row));
+                  item->demand ? json_bool(!item->is_unmet) : "null", row_fields(row));
 }
 
 static const char *operation_json(Row row) {
@@ -67,9 +66,9 @@ static const char *piece_json(const Piece *piece) {
                    "%s{\"what\": %s, \"fate\": \"%s\", \"stored\": %s, \"lanes\": %d, \"outer_lanes\": %d, "
                    "\"threaded\": %s%s}",
                    i ? ", " : "", json_string(note->what), fates[note->fate], json_or_null(note->why_stored),
-                   note->lanes, note->outer_lanes, boolean(note->is_threaded),
+                   note->lanes, note->outer_lanes, json_bool(note->is_threaded),
                    note->runs_on
-                       ? format(", \"device\": true, \"host_if_long\": %s", boolean(note->runs_on & ON_HOST_IF_LONG))
+                       ? format(", \"device\": true, \"host_if_long\": %s", json_bool(note->runs_on & ON_HOST_IF_LONG))
                        : "");
     }
     return format("{%s, \"text\": %s, \"became\": [%s]}", place_fields(piece->span, piece->function),
@@ -80,7 +79,7 @@ static const char *arrays_json(const Explanation *explanation, RankArrays arrays
     Text text = {0};
     for (const RankArray *array = arrays.items; array < arrays.items + arrays.count; array++)
         text_print(&text, "%s{\"name\": %s, \"input\": %s, %s}", text.length ? ", " : "", json_or_null(array->name),
-                   boolean(array->is_input),
+                   json_bool(array->is_input),
                    place_fields(array->span, outline_function_name(explanation->outline, array->span)));
     return format("[%s]", text_string(&text));
 }
@@ -88,7 +87,7 @@ static const char *arrays_json(const Explanation *explanation, RankArrays arrays
 static const char *sharing_json(const Explanation *explanation, const Sharing *sharing) {
     return format("{%s, \"text\": %s, \"split\": %s, \"on_every_rank\": %s, \"gathers\": %s, \"exchanges\": %s}",
                   place_fields(sharing->span, sharing->function), json_string(short_text(sharing->span)),
-                  boolean(sharing->is_split), boolean(sharing->is_replicated),
+                  json_bool(sharing->is_split), json_bool(sharing->is_replicated),
                   arrays_json(explanation, sharing->gathered), arrays_json(explanation, sharing->exchanged));
 }
 

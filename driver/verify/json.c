@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 
-static const char *boolean(bool value) { return value ? "true" : "false"; }
 static const char *count_or_null(int64_t count) { return count ? format("%" PRId64, count) : "null"; }
 static const char *distance(Ulps ulps) { return ulps.is_infinite ? "\"inf\"" : format("%" PRIu64, ulps.count); }
 
@@ -41,7 +40,7 @@ static const char *output_json(const Findings *findings, int position) {
     return format("{\"name\": %s, \"type\": \"%s\", \"class\": \"%s\", \"promised\": %s, \"patterns\": %d, "
                   "\"shapes\": [%s], \"spread\": %s, \"difference\": %s}",
                   json_string(output->name), fb_type_name(output->type), fb_class_name(output->class),
-                  boolean(output_is_promised(output)), tally_patterns(tally), text_string(&shapes),
+                  json_bool(output_is_promised(output)), tally_patterns(tally), text_string(&shapes),
                   tally->shapes.count > 1 ? "null" : distance(tally->spread), difference_json(output, tally));
 }
 
@@ -77,7 +76,7 @@ const char *findings_json(const Findings *findings) {
     const char *verdict = findings_broken_promises(findings) ? "broken" : findings->failures ? "failed" : "held";
     Text text = {0};
     text_print(&text, "{\n  \"program\": %s,\n  \"verdict\": \"%s\",\n  \"thinned\": %s",
-               json_string(findings->program.path), verdict, boolean(findings->grid.is_thinned));
+               json_string(findings->program.path), verdict, json_bool(findings->grid.is_thinned));
     print_list(&text, findings, "outputs", findings->program.output_count, output_json);
     print_list(&text, findings, "runs", findings->trials.count, trial_json);
     print_list(&text, findings, "skipped", findings->grid.skipped.count, skipped_json);
