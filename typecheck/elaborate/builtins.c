@@ -40,15 +40,9 @@ static BUILTIN(builtin_from_bits) {
     return map_elements(e, &bits, 1, bitcast_element, &type);
 }
 
-static BUILTIN(builtin_workers) {
-    (void)builtin, (void)arguments, (void)count;
-    return data(e, build_workers_call(e->at.builder));
-}
+static BUILTIN(builtin_workers) { return data(e, build_workers_call(e->at.builder)); }
 
-static BUILTIN(builtin_world) {
-    (void)arguments, (void)count;
-    return data(e, build_world(e->at.builder, (Op)builtin->detail));
-}
+static BUILTIN(builtin_world) { return data(e, build_world(e->at.builder, (Op)builtin->detail)); }
 
 static const Builtin BUILTINS[] = {
     {"_absent", NULL, {NULL}, 0, 0, false}, // the default of a prelude parameter that is only passed on

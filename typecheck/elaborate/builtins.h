@@ -15,7 +15,10 @@ struct Builtin {
     bool is_variadic; // the last parameter repeats
 };
 
-#define BUILTIN(name) Value name(Elaborator *e, const Builtin *builtin, const Value *arguments, int count)
+// The head of an `apply`, which need not use all that it is given. An argument that was left out is VALUE_NOTHING.
+#define BUILTIN(name)                                                                                                  \
+    Value name(Elaborator *e, __attribute__((unused)) const Builtin *builtin,                                          \
+               __attribute__((unused)) const Value *arguments, __attribute__((unused)) int count)
 
 // shapes.c
 BUILTIN(builtin_len);
@@ -68,7 +71,7 @@ BUILTIN(builtin_gradient);
 BUILTIN(builtin_stop_grad);
 BUILTIN(builtin_with_slope);
 
-// labels.c
+// dates.c
 BUILTIN(builtin_date);
 
 #endif

@@ -3,7 +3,6 @@
 
 // Without `axis:` a scan takes the elements in row-major order, and gives a vector.
 BUILTIN(builtin_scan) {
-    (void)count;
     Reduction reduction = (Reduction)builtin->detail;
     bool accumulates = reduction == REDUCE_SUM || reduction == REDUCE_PRODUCT;
     if (accumulates) expect_numbers(e, builtin->name, arguments, 1);
@@ -18,7 +17,6 @@ BUILTIN(builtin_scan) {
 }
 
 BUILTIN(builtin_sort) {
-    (void)count;
     Node *vector = arguments[0].node;
     return data(e, build_bulk(e->at.builder, (Op)builtin->detail, vector->shape[0], vector, NULL, (Compound){0}));
 }

@@ -196,7 +196,7 @@ static Value call_value(Elaborator *e, Value callee, Actuals actuals) {
 
 Value evaluate_call(Elaborator *e, const Expr *expr) {
     Value callee = evaluate(e, expr->call.callee);
-    if (callee.kind != VALUE_FUNCTION && callee.kind != VALUE_BUILTIN && callee.kind != VALUE_TYPE) {
+    if (!is_callable(callee)) {
         Diagnostic *error = complain(e, CODE_TYPE, callee.span, "this is %s, which cannot be called", describe(callee));
         const Symbol *symbol = expr->call.callee->kind == EXPR_NAME ? expr->call.callee->name.symbol : NULL;
         if (symbol && !symbol->span.source->is_prelude) diagnostic_label(error, symbol->span, "declared here");

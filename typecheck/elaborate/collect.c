@@ -139,10 +139,9 @@ static Node *stack_rows(Elaborator *e, const Value *rows, int count, Node *const
         Nest nest = {0};
         agree_rows(e, rows[0].node, rows[i].node, lengths);
         enter_axes(e, &nest, lengths, rank - 1);
-        Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, rows[i].node, &nest), build_integer(builder, i)};
-        for (int level = 0; level < nest.depth; level++) yielded[2 + level] = nest.indices[level];
-        array = nest_finish(builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + rank}, NODES(array),
-                            &(Compound){.is_distinct = true});
+        Node *element = read_aligned(e, rows[i].node, &nest), *indices[FB_MAX_RANK] = {build_integer(builder, i)};
+        for (int level = 0; level < nest.depth; level++) indices[1 + level] = nest.indices[level];
+        array = finish_writing(builder, &nest, array, element, indices, true);
     }
     return array;
 }

@@ -43,10 +43,10 @@ Node *check_length(Elaborator *e, const TypeSyntax *type, int axis, Node *actual
                            ? format(" (`%s`)", length->expr->name.text)
                            : "";
     const char *message = format("%s has length {0}%s, but its type requires {1}%s", subject.name, where, size);
-    Failure failure = *failure_here(e, "length", message);
-    failure.status = subject.status;
-    return build_check(e->at.builder, duplicate(&failure, sizeof failure),
-                       build_binary(e->at.builder, OP_EQ, actual, required), required, 2, (Node *[]){actual, required});
+    Failure *failure = failure_here(e, "length", message);
+    failure->status = subject.status;
+    return build_check(e->at.builder, failure, build_binary(e->at.builder, OP_EQ, actual, required), required, 2,
+                       (Node *[]){actual, required});
 }
 
 Value match_type(Elaborator *e, const TypeSyntax *type, Value value, Subject subject) {
@@ -65,4 +65,10 @@ Value match_type(Elaborator *e, const TypeSyntax *type, Value value, Subject sub
     for (int axis = 0; axis < rank; axis++) check_length(e, type, axis, value.node->shape[axis], subject);
     e->at.builder->span = outer;
     return value;
+}
+
+Value match_each(Elaborator *e, const TypeSyntax *type, Value value, Subject subject) {
+    Values leaves = leaves_of(e, value, subject.name);
+    for (int i = 0; i < leaves.count; i++) leaves.items[i] = match_type(e, type, leaves.items[i], subject);
+    return with_leaves(e, value, leaves.items);
 }

@@ -112,6 +112,9 @@ struct Elaborator {
 static inline Span here(const Elaborator *e) { return e->at.builder->span; }
 static inline bool is_array(Value value) { return value.kind == VALUE_DATA && value.node->rank > 0; }
 static inline bool is_scalar(Value value) { return value.kind == VALUE_DATA && value.node->rank == 0; }
+static inline bool is_callable(Value value) {
+    return value.kind == VALUE_FUNCTION || value.kind == VALUE_BUILTIN || value.kind == VALUE_TYPE;
+}
 static inline Value data(const Elaborator *e, Node *node) {
     return (Value){.kind = VALUE_DATA, .span = here(e), .node = node};
 }
@@ -143,7 +146,7 @@ void take_steps(Elaborator *e, int count);
 static inline void take_step(Elaborator *e) { take_steps(e, 1); }
 
 const char *describe(Value value); // "an f64 array of rank 2"
-const Failure *failure_here(const Elaborator *e, const char *code, const char *message);
+Failure *failure_here(const Elaborator *e, const char *code, const char *message);
 
 // values.c
 
@@ -213,6 +216,11 @@ Node *enter_level(Elaborator *e, Nest *nest, Node *extent);
 void enter_axes(Elaborator *e, Nest *nest, Node *const *extents, int count);
 Node *read_aligned(Elaborator *e, Node *array, const Nest *nest); // at the nest's last indices
 Value row_of(Elaborator *e, Value array, Node *index);
+Node *row_major_position(Builder *builder, Node *const *shape, Node *const *indices, int rank);
+
+// Finishes `nest` as `array` with `value` written at `indices`. With no levels, that is one store.
+Node *finish_writing(Builder *builder, const Nest *nest, Node *array, Node *value, Node *const *indices,
+                     bool is_distinct);
 
 // lift.c
 
@@ -283,6 +291,7 @@ FbType element_type(Elaborator *e, const TypeSyntax *type);
 void bind_length(Elaborator *e, const LengthSyntax *length, Node *node);
 Node *check_length(Elaborator *e, const TypeSyntax *type, int axis, Node *actual, Subject subject);
 Value match_type(Elaborator *e, const TypeSyntax *type, Value value, Subject subject);
+Value match_each(Elaborator *e, const TypeSyntax *type, Value value, Subject subject); // every part of a tuple
 
 // calls.c
 

@@ -1,4 +1,5 @@
-// Broadcasting: scalar work on arrays becomes a generate whose nest reads one element of each.
+// Broadcasting: scalar work on arrays becomes a generate whose nest reads one element of each. Here too is what the
+// other array operations are made of: checks of lengths and indices, and opening, reading in and finishing a nest.
 #include "typecheck/elaborate/elaborator.h"
 
 #include <string.h>
@@ -83,6 +84,22 @@ Value row_of(Elaborator *e, Value array, Node *index) {
     Value row = data(e, nest_generate(e->at.builder, &nest, build_index(e->at.builder, array.node, indices)));
     row.is_flexible = array.is_flexible;
     return row;
+}
+
+Node *row_major_position(Builder *builder, Node *const *shape, Node *const *indices, int rank) {
+    Node *position = indices[0];
+    for (int axis = 1; axis < rank; axis++)
+        position = build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, position, shape[axis]), indices[axis]);
+    return position;
+}
+
+Node *finish_writing(Builder *builder, const Nest *nest, Node *array, Node *value, Node *const *indices,
+                     bool is_distinct) {
+    if (nest->depth == 0) return build_store(builder, array, value, indices);
+    Node *yielded[1 + FB_MAX_RANK] = {value};
+    for (int axis = 0; axis < array->rank; axis++) yielded[1 + axis] = indices[axis];
+    return nest_finish(builder, nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + array->rank}, NODES(array),
+                       &(Compound){.is_distinct = is_distinct});
 }
 
 static void warn_of_wrong_axis(Elaborator *e, const Value *operands, int count) {

@@ -1,4 +1,5 @@
-// Reporting, recovery and limits.
+// Reporting, recovery and limits. Each statement runs under attempt(), to which abandon() jumps back, undoing the open
+// regions and assignments. Passing a limit jumps out of the whole elaboration instead.
 #include "typecheck/elaborate/elaborator.h"
 
 // Calls can multiply the work without making nodes, so the work has a limit of its own.
@@ -87,7 +88,7 @@ const char *describe(Value value) {
     return "no value";
 }
 
-const Failure *failure_here(const Elaborator *e, const char *code, const char *message) {
+Failure *failure_here(const Elaborator *e, const char *code, const char *message) {
     return duplicate(&(Failure){.span = here(e), .status = FB_RUN_FAILED, .code = code, .message = message},
                      sizeof(Failure));
 }

@@ -6,14 +6,10 @@
 #include <string.h>
 
 BUILTIN(builtin_rows) {
-    (void)count;
     return data(e, row_count(e, arguments[0], format("the second argument of `%s`", user_name(e, builtin->name))));
 }
 
-BUILTIN(builtin_row) {
-    (void)builtin, (void)count;
-    return walk_element(e, &(Walk){.rows = arguments[0]}, arguments[1].node);
-}
+BUILTIN(builtin_row) { return walk_element(e, &(Walk){.rows = arguments[0]}, arguments[1].node); }
 
 static Value with_row_shape(Elaborator *e, Value part, const Node *array, const char *what) {
     Node *extents[FB_MAX_RANK];
@@ -31,7 +27,6 @@ static Value with_row_shape(Elaborator *e, Value part, const Node *array, const 
 
 // `_as_row(value, x, what)` gives the value the types and shapes of x's rows.
 BUILTIN(builtin_as_row) {
-    (void)builtin, (void)count;
     Value value = arguments[0], rows = arguments[1];
     const char *what = arguments[2].string;
     if (!same_structure(e, value, rows)) {
@@ -58,30 +53,20 @@ static Value with_rows(Elaborator *e, Value array, Node *start, Node *step, Valu
         Node *target = targets.items[i].node, *source = sources.items[i].node;
         Nest nest = {0};
         enter_axes(e, &nest, source->shape, source->rank);
-        Node *yielded[1 + FB_MAX_RANK] = {read_aligned(e, source, &nest), start};
+        Node *element = read_aligned(e, source, &nest), *indices[FB_MAX_RANK] = {start};
         if (step)
-            yielded[1] = build_binary(builder, OP_ADD, start, build_binary(builder, OP_MUL, nest.indices[0], step));
-        for (int axis = 1; axis < target->rank; axis++) yielded[1 + axis] = nest.indices[axis - !step];
-        targets.items[i] = data(e, nest.depth == 0 ? build_store(builder, target, source, yielded + 1)
-                                                   : nest_finish(builder, &nest, OP_SCATTER,
-                                                                 (Nodes){.items = yielded, .count = 1 + target->rank},
-                                                                 NODES(target), &(Compound){.is_distinct = true}));
+            indices[0] = build_binary(builder, OP_ADD, start, build_binary(builder, OP_MUL, nest.indices[0], step));
+        for (int axis = 1; axis < target->rank; axis++) indices[axis] = nest.indices[axis - !step];
+        targets.items[i] = data(e, finish_writing(builder, &nest, target, element, indices, true));
     }
     return with_leaves(e, array, targets.items);
 }
 
-BUILTIN(builtin_with_row) {
-    (void)builtin, (void)count;
-    return with_rows(e, arguments[0], arguments[1].node, NULL, arguments[2]);
-}
+BUILTIN(builtin_with_row) { return with_rows(e, arguments[0], arguments[1].node, NULL, arguments[2]); }
 
-BUILTIN(builtin_with_rows) {
-    (void)builtin, (void)count;
-    return with_rows(e, arguments[0], arguments[1].node, arguments[2].node, arguments[3]);
-}
+BUILTIN(builtin_with_rows) { return with_rows(e, arguments[0], arguments[1].node, arguments[2].node, arguments[3]); }
 
 BUILTIN(builtin_chunk) {
-    (void)count;
     Compound traits = traits_of(e, REDUCE_SUM, true, arguments[1]);
     traits.is_scan = builtin->detail;
     return data(e, build_chunk(e->at.builder, arguments[0].node, traits));
@@ -97,7 +82,6 @@ static bool is_listed(Spans spans, Span span) {
 
 // A dialled reduce is never regrouped, so there is nothing to warn of.
 BUILTIN(builtin_is_probed) {
-    (void)builtin, (void)count;
     if (!e->unprobed || e->at.imported || is_dialled(e, arguments[0]) || is_listed(*e->unprobed, here(e)))
         return static_bool(e, false);
     if (!is_listed(e->result.probed, here(e))) PUSH(e->result.probed, here(e));
@@ -106,7 +90,6 @@ BUILTIN(builtin_is_probed) {
 
 // `_probe(serial, tree, x)` fails if the two results are too far apart for rounding to explain.
 BUILTIN(builtin_probe) {
-    (void)builtin, (void)count;
     Builder *builder = e->at.builder;
     Values serial = leaves_of(e, arguments[0], ""), tree = leaves_of(e, arguments[1], ""),
            rows = leaves_of(e, arguments[2], "");
@@ -120,12 +103,12 @@ BUILTIN(builtin_probe) {
                        .node;
 
         bool is_shown = is_scalar(serial.items[i]);
-        Failure failure =
-            *failure_here(e, code_name(CODE_REGROUPING),
-                          is_shown ? "this `reduce` gives {0} in the serial order but {1} in the tree order"
-                                   : "this `reduce` gives far different arrays in the serial and tree orders");
-        failure.is_assert = true;
-        build_check(builder, duplicate(&failure, sizeof failure), ok, build_integer(builder, 0), is_shown ? 2 : 0,
+        Failure *failure =
+            failure_here(e, code_name(CODE_REGROUPING),
+                         is_shown ? "this `reduce` gives {0} in the serial order but {1} in the tree order"
+                                  : "this `reduce` gives far different arrays in the serial and tree orders");
+        failure->is_assert = true;
+        build_check(builder, failure, ok, build_integer(builder, 0), is_shown ? 2 : 0,
                     (Node *[]){serial.items[i].node, tree.items[i].node});
     }
     return arguments[0];

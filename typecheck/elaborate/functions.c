@@ -95,13 +95,7 @@ static void bind_parameter(Elaborator *e, const FunctionSyntax *function, int po
 }
 
 static Value finish_result(Elaborator *e, const FunctionSyntax *function, Value value) {
-    if (function->result_type) {
-        Subject subject = subject_of(e, function, NULL);
-        Values leaves = leaves_of(e, value, subject.name);
-        for (int i = 0; i < leaves.count; i++)
-            leaves.items[i] = match_type(e, function->result_type, leaves.items[i], subject);
-        value = with_leaves(e, value, leaves.items);
-    }
+    if (function->result_type) value = match_each(e, function->result_type, value, subject_of(e, function, NULL));
     return demand_of_result(e, function, value);
 }
 

@@ -49,10 +49,9 @@ static Node *point_of(Elaborator *e, Value leaf) {
 }
 
 BUILTIN(builtin_gradient) {
-    (void)count;
     Builder *builder = e->at.builder;
     Value function = arguments[0];
-    if (function.kind != VALUE_FUNCTION && function.kind != VALUE_BUILTIN && function.kind != VALUE_TYPE)
+    if (!is_callable(function))
         FAIL(e, CODE_TYPE, function.span, "`%s` needs a function first, but this is %s", builtin->name,
              describe(function));
     Gradient gradient = {.e = e, .builder = builder, .soft = families_of(e, arguments[2])};
@@ -97,7 +96,6 @@ static Value hidden(Elaborator *e, Value value, Node *x, Node *slope) {
 }
 
 BUILTIN(builtin_stop_grad) {
-    (void)builtin, (void)count;
     Values leaves = leaves_of(e, arguments[0], "the argument of `stop_grad`");
     for (int i = 0; i < leaves.count; i++) leaves.items[i] = hidden(e, leaves.items[i], NULL, NULL);
     return with_leaves(e, arguments[0], leaves.items);

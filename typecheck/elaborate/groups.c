@@ -33,7 +33,6 @@ static Value group_by(Elaborator *e, const Builtin *builtin, const Value *argume
 }
 
 BUILTIN(builtin_group) {
-    (void)count;
     Reduction reduction = (Reduction)builtin->detail;
     if (combining_op(reduction) == OP_ADD) expect_numbers(e, builtin->name, arguments + 1, 1);
     FbType type = expect_data(e, arguments[1], format("the values of `%s`", builtin->name))->type;
@@ -45,7 +44,6 @@ BUILTIN(builtin_group) {
 }
 
 BUILTIN(builtin_count_by) {
-    (void)count;
     Value one = data(e, build_integer(e->at.builder, 1));
     return group_by(e, builtin, (Value[]){arguments[0], one, arguments[1]}, (Compound){.reduction = REDUCE_SUM});
 }

@@ -238,20 +238,10 @@ static void agree_with_place(Elaborator *e, Selection *selection, Value value) {
 static Node *write_selection(Elaborator *e, Selection *selection, Value value) {
     agree_with_place(e, selection, value);
     Nest nest = {0};
-    Node *yielded[1 + FB_MAX_RANK];
-    enter_selection(e, selection, &nest, yielded + 1);
-    if (nest.depth == 0) return build_store(e->at.builder, selection->array, value.node, yielded + 1);
-    yielded[0] = read_aligned(e, value.node, &nest);
-    return nest_finish(e->at.builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + selection->array->rank},
-                       NODES(selection->array), &(Compound){.is_distinct = !selection->may_repeat});
-}
-
-static Node *row_major_position(Builder *builder, const Node *array, Node *const *indices) {
-    Node *position = indices[0];
-    for (int axis = 1; axis < array->rank; axis++)
-        position =
-            build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, position, array->shape[axis]), indices[axis]);
-    return position;
+    Node *indices[FB_MAX_RANK];
+    enter_selection(e, selection, &nest, indices);
+    Node *element = read_aligned(e, value.node, &nest);
+    return finish_writing(e->at.builder, &nest, selection->array, element, indices, !selection->may_repeat);
 }
 
 // What `a[ids] += v` adds to each element. Unless whole rows are picked, each element is a group of its own.
@@ -270,14 +260,13 @@ static Value totals_at(Elaborator *e, Selection *selection, Value value, bool pi
                                   out_of_range(array, 0)));
     }
     enter_selection(e, selection, &placing, indices);
-    Node *keys =
-        merge_axes(e, nest_generate(builder, &placing, row_major_position(builder, array, indices)), selection->rank);
+    Node *place = row_major_position(builder, array->shape, indices, array->rank);
+    Node *keys = merge_axes(e, nest_generate(builder, &placing, place), selection->rank);
     Node *totals = group_rows(e, keys, merge_axes(e, terms, terms->rank), merge_axes(e, array, array->rank)->shape[0],
                               traits, out_of_range(array, 0));
     enter_axes(e, &reading, array->shape, array->rank);
-    return data(e, nest_generate(
-                       builder, &reading,
-                       build_index(builder, totals, (Node *[]){row_major_position(builder, array, reading.indices)})));
+    Node *position = row_major_position(builder, array->shape, reading.indices, array->rank);
+    return data(e, nest_generate(builder, &reading, build_index(builder, totals, &position)));
 }
 
 void execute_update(Elaborator *e, const Statement *statement) {

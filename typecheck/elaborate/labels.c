@@ -1,4 +1,4 @@
-// Labels and dates. Both are plain i64 values in the graph, so nothing later has to know of them.
+// Labels are plain i64 values in the graph, so nothing later has to know of them.
 //
 // `k` is the length of one more axis than its input has. A string that is compared with labels becomes an undeclared
 // scalar input, its code, which each run looks up. Which labels those are is found by following the other operand back
@@ -8,7 +8,6 @@
 // The numbering depends on every input that shares it. So the codes, `k` and the strings all read each unblessed source
 // among those, through stand-ins that only the class checker sees.
 #include "typecheck/elaborate/labels.h"
-#include "typecheck/elaborate/builtins.h"
 
 #include "runtime/input/date.h"
 
@@ -122,11 +121,11 @@ Value numbered_codes(Elaborator *e, int position, Value given) {
 static void require_count(Elaborator *e, const Name *name, Numbering *numbering, Node *count) {
     Builder *builder = e->at.builder;
     Node *required = known_count(e, name);
-    Failure failure = *failure_here(
+    Failure *failure = failure_here(
         e, "length", format("the labels `of %s` have {0} distinct texts, but `%s` is {1}", name->text, name->text));
-    failure.status = FB_USAGE;
-    build_check(builder, duplicate(&failure, sizeof failure), build_binary(builder, OP_EQ, count, required), required,
-                2, (Node *[]){count, required});
+    failure->status = FB_USAGE;
+    build_check(builder, failure, build_binary(builder, OP_EQ, count, required), required, 2,
+                (Node *[]){count, required});
     if (!is_constant(plain(required))) map_put(&e->labelling->counts, plain(required), numbering);
 }
 
@@ -396,33 +395,4 @@ const Value *with_label_codes(Elaborator *e, Operator which, const Value *operan
     room[!side] = other;
     room[side] = code_of(e, string, other);
     return room;
-}
-
-// ---- Dates
-
-// One spelling, which every reader of a program takes the same way.
-static bool is_iso_date(const char *text) {
-    const char *form = "0000-00-00";
-    for (; *form; form++, text++)
-        if (*form == '0' ? *text < '0' || *text > '9' : *text != *form) return false;
-    return *text == '\0';
-}
-
-BUILTIN(builtin_date) {
-    (void)builtin, (void)count;
-    Value text = arguments[0];
-    if (text.kind != VALUE_STRING || !is_iso_date(text.string)) {
-        Diagnostic *error =
-            text.kind == VALUE_STRING
-                ? complain(e, CODE_TYPE, text.span, "`%s` is not written as YYYY-MM-DD",
-                           fb_show_string(text.string).text)
-                : complain(e, CODE_TYPE, text.span, "`date` needs a string, but this is %s", describe(text));
-        diagnostic_help(error, "the first of February 2024 is `date(\"2024-02-01\")`");
-        abandon(e);
-    }
-    int64_t days = 0;
-    FbDateFault fault;
-    if (!fb_date_parse(text.string, strlen(text.string), &days, &fault))
-        FAIL(e, CODE_TYPE, text.span, "%s", fault.message);
-    return data(e, build_integer(e->at.builder, days));
 }

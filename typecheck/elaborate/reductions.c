@@ -34,7 +34,6 @@ Compound traits_of(Elaborator *e, Reduction reduction, bool depends_on_order, Va
 FbType total_type(FbType type) { return fb_is_float(type) || type == FB_U64 ? type : FB_I64; }
 
 BUILTIN(builtin_accumulate) {
-    (void)count;
     expect_numbers(e, builtin->name, arguments, 1);
     Node *array = arguments[0].node;
     return reduce(e, array, total_type(array->type),
@@ -49,7 +48,6 @@ BUILTIN(builtin_true_sum) {
 
 // The factors stay apart, so `axis:` cannot be left to a function of one array.
 BUILTIN(builtin_true_dot) {
-    (void)count;
     Builder *builder = e->at.builder;
     expect_numbers(e, builtin->name, arguments, 2);
     FbType type = mix_as_floats(e, arguments, 2).type;
@@ -70,7 +68,6 @@ BUILTIN(builtin_true_dot) {
 }
 
 BUILTIN(builtin_extreme) {
-    (void)count;
     Builder *builder = e->at.builder;
     Node *array = argument_of(e, builtin, arguments[0]);
     for (int axis = 0; axis < array->rank; axis++) {
@@ -83,7 +80,6 @@ BUILTIN(builtin_extreme) {
 }
 
 BUILTIN(builtin_tally) {
-    (void)count;
     Node *array = argument_of(e, builtin, arguments[0]);
     if (array->type != FB_BOOL) {
         Diagnostic *error = complain(e, CODE_TYPE, arguments[0].span, "`%s` needs bool, but this is %s", builtin->name,

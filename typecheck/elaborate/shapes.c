@@ -26,13 +26,11 @@ static Node *checked_size(Elaborator *e, Node *const *lengths, int count) {
 }
 
 BUILTIN(builtin_len) {
-    (void)count;
     const Node *array = array_argument(e, builtin, arguments[0]);
     return data(e, array->shape[arguments[1].kind == VALUE_NOTHING ? 0 : expect_axis(e, arguments[1], array->rank)]);
 }
 
 BUILTIN(builtin_size) {
-    (void)builtin, (void)count;
     const Node *array = expect_data(e, arguments[0], "what has a size");
     return data(e, product_of(e->at.builder, array->shape, array->rank));
 }
@@ -60,10 +58,7 @@ BUILTIN(builtin_filled) {
     return fill(e, data(e, build_constant(e->at.builder, FB_F64, (Scalar){.f = builtin->detail})), arguments, count);
 }
 
-BUILTIN(builtin_full) {
-    (void)builtin;
-    return fill(e, arguments[0], arguments + 1, count - 1);
-}
+BUILTIN(builtin_full) { return fill(e, arguments[0], arguments + 1, count - 1); }
 
 Value rearrange(Elaborator *e, Node *array, Node *const *extents, int rank) {
     Builder *builder = e->at.builder;
@@ -127,14 +122,12 @@ static Value flatten_parts(Elaborator *e, const Builtin *builtin, Value tuple) {
 }
 
 BUILTIN(builtin_flatten) {
-    (void)count;
     if (arguments[0].kind == VALUE_TUPLE) return flatten_parts(e, builtin, arguments[0]);
     Node *array = array_argument(e, builtin, arguments[0]);
     return data(e, merge_axes(e, array, array->rank));
 }
 
 BUILTIN(builtin_transpose) {
-    (void)count;
     Node *array = array_argument(e, builtin, arguments[0]);
     Nest nest = {0};
     Node *indices[FB_MAX_RANK];
@@ -143,7 +136,6 @@ BUILTIN(builtin_transpose) {
 }
 
 BUILTIN(builtin_reverse) {
-    (void)count;
     Builder *builder = e->at.builder;
     Node *array = array_argument(e, builtin, arguments[0]);
     Node *last = build_binary(builder, OP_SUB, array->shape[0], build_integer(builder, 1));

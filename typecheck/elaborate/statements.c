@@ -23,13 +23,8 @@ static void declare(Elaborator *e, const Statement *statement, const Pattern *pa
     }
 
     const Name *name = &pattern->name;
-    if (statement->declare.type) {
-        Subject subject = {format("`%s`", name->text), FB_RUN_FAILED};
-        Values leaves = leaves_of(e, value, subject.name);
-        for (int i = 0; i < leaves.count; i++)
-            leaves.items[i] = match_type(e, statement->declare.type, leaves.items[i], subject);
-        value = with_leaves(e, value, leaves.items);
-    }
+    if (statement->declare.type)
+        value = match_each(e, statement->declare.type, value, (Subject){format("`%s`", name->text), FB_RUN_FAILED});
     if (statement->declare.is_var) value = settled(e, value);
     if (statement->class && (value.kind == VALUE_FUNCTION || value.kind == VALUE_BUILTIN)) {
         diagnostic_help(complain(e, CODE_TYPE, statement->class_span, "a function has no class"),
@@ -151,17 +146,16 @@ static void execute_assert(Elaborator *e, const Statement *statement) {
     const Node *node = expect_condition(e, condition, "an `assert`");
     const char *shown = comparison_shown(expr, node);
 
-    Failure failure = *failure_here(e, "assert", shown ? format("assertion failed: %s", shown) : "assertion failed");
-    failure.is_assert = true;
-    failure.text = statement->assertion.message;
-    if (failure.text) failure.message = shown ? format("{text} (%s)", shown) : "{text}";
+    Failure *failure = failure_here(e, "assert", shown ? format("assertion failed: %s", shown) : "assertion failed");
+    failure->is_assert = true;
+    failure->text = statement->assertion.message;
+    if (failure->text) failure->message = shown ? format("{text} (%s)", shown) : "{text}";
     if (e->required) {
         Binding binding = {.kind = BINDING_ASSERT, .name = "assert", .class = e->required, .is_required = true};
         binding.name_span = binding.demand = binding.statement = statement->span;
         condition = apply_binding(e, new_binding(e, binding), condition);
     }
-    build_check(e->at.builder, duplicate(&failure, sizeof failure), condition.node, build_integer(e->at.builder, 0),
-                shown ? 2 : 0, node->operands);
+    build_check(e->at.builder, failure, condition.node, build_integer(e->at.builder, 0), shown ? 2 : 0, node->operands);
 }
 
 static void execute(Elaborator *e, const void *context) {

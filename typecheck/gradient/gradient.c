@@ -19,14 +19,12 @@ Node *zeros_of(Gradient *d, FbType type, Node *const *shape, int rank) {
 }
 
 Node *with_row(Gradient *d, Node *array, Node *const *place, Node *row) {
-    if (row->rank == 0) return build_store(d->builder, array, row, place);
     Nest nest = {0};
     enter_axes(d->e, &nest, row->shape, row->rank);
-    Node *yielded[1 + FB_MAX_RANK] = {read_aligned(d->e, row, &nest)};
+    Node *element = read_aligned(d->e, row, &nest), *indices[FB_MAX_RANK];
     for (int axis = 0, fixed = array->rank - row->rank; axis < array->rank; axis++)
-        yielded[1 + axis] = axis < fixed ? place[axis] : nest.indices[axis - fixed];
-    return nest_finish(d->builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + array->rank}, NODES(array),
-                       &(Compound){.is_distinct = true});
+        indices[axis] = axis < fixed ? place[axis] : nest.indices[axis - fixed];
+    return finish_writing(d->builder, &nest, array, element, indices, true);
 }
 
 Value ask_prelude(Gradient *d, const char *name, Nodes arguments) {

@@ -48,11 +48,9 @@ void record_inside(Gradient *d, const Recorder *recorder, const Node *node) {
         if (recorder->recorded.items[i]->region != last_region(node)) continue;
         Tape *tape = &recorder->tapes[i];
         Nest nest = repeat_nest(d, node);
-        Node *yielded[1 + FB_MAX_RANK] = {recall(d, recorder->recorded.items[i])};
-        place_on_tape(d, tape, &(Nest){0}, yielded + 1);
-        tape->array =
-            nest_finish(d->builder, &nest, OP_SCATTER, (Nodes){.items = yielded, .count = 1 + tape->array->rank},
-                        NODES(tape->array), &(Compound){.is_distinct = true});
+        Node *value = recall(d, recorder->recorded.items[i]), *place[FB_MAX_RANK];
+        place_on_tape(d, tape, &(Nest){0}, place);
+        tape->array = finish_writing(d->builder, &nest, tape->array, value, place, true);
     }
 }
 
