@@ -72,12 +72,7 @@ static Nodes take_stored(Gradient *d, const Arm *arm, Node *branch) {
 void work_back_if(Gradient *d, Node *node) {
     Builder *builder = d->builder;
     Nodes seeds = {0}, targets = {0};
-    bool has_any = false;
-    for (int i = 0; i < node->compound->results.count; i++) {
-        PUSH(seeds, take_adjoint(d, node->compound->results.items[i]));
-        has_any |= LAST(seeds) != NULL;
-    }
-    if (!has_any) return;
+    if (!take_seeds(d, node, &seeds)) return;
     Adjoints *outer = d->adjoints;
     Node *condition = recall(d, node->operands[0]);
     Arm arms[2];

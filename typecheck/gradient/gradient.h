@@ -170,11 +170,16 @@ Node *finish_choice(Gradient *d, Node *value, Node *otherwise);
 const Node *read_of_row(const Gradient *d, const Node *generate); // if all that it does is take `x[i]`, or NULL
 void add_patch(Gradient *d, Node *target, Patch patch);
 void add_whole(Gradient *d, Node *target, Node *adjoint);
+Node *take_adjoint(Gradient *d, Node *target); // NULL if it has gained nothing
+Node *take_or_zero(Gradient *d, Node *target);
+bool take_seeds(Gradient *d, const Node *compound, Nodes *seeds); // each result's adjoint; false if all are NULL
+Patch spread_out(Node *array);                                    // as a patch with a variable for each axis
+
+// totals.c
+
+Compound sum_traits(bool is_serial); // of a sum in adjoint code
 bool is_added_all_over(Gradient *d, const Adjoint *adjoint);
 Node *total_of(Gradient *d, Adjoint *adjoint, Node *total); // from `total` if there is one, and empties it
-Node *take_adjoint(Gradient *d, Node *target);              // NULL if it has gained nothing
-Node *take_or_zero(Gradient *d, Node *target);
-Patch spread_out(Node *array); // as a patch with a variable for each axis
 
 // leave.c
 

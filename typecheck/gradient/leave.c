@@ -357,8 +357,7 @@ static Patch sum_out(const Exit *exit, Patch patch, bool is_serial) {
     enter_variables(d, &outer, rest.variables, &nodes);
     enter_variables(d, &inner, summed, &nodes);
     Node *term = build_term(d, guarded(patch.guards, patch.value), &nodes);
-    Compound traits = {
-        .reduction = REDUCE_SUM, .order = is_serial ? ORDER_SERIAL : ORDER_FREE, .is_dialled = is_serial};
+    Compound traits = sum_traits(is_serial);
     Node *totals =
         nest_generate(d->builder, &outer, nest_finish(d->builder, &inner, OP_REDUCE, NODES(term), (Nodes){0}, &traits));
 

@@ -96,12 +96,7 @@ static Node *costly_element(const Node *generate, int position) {
 void work_back_generate(Gradient *d, Node *node) {
     const Compound *compound = node->compound;
     Nodes seeds = {0}, indices = {0};
-    bool has_any = false;
-    for (int i = 0; i < compound->results.count; i++) {
-        PUSH(seeds, take_adjoint(d, compound->results.items[i]));
-        has_any |= LAST(seeds) != NULL;
-    }
-    if (!has_any) return;
+    if (!take_seeds(d, node, &seeds)) return;
     if (compound->is_reshape) {
         Node *array = last_region(node)->results.items[0]->operands[0];
         add_whole(d, array, rearrange(d->e, seeds.items[0], shape_of(d, array), array->rank).node);

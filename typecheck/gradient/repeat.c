@@ -1,4 +1,6 @@
-// Repeats forward work where adjoint code needs its values.
+// Repeats forward work where adjoint code needs its values. Each node is copied with its operands' latest copies,
+// unless it is on a tape, which is read instead. While a loop is being recorded, its tapes are threaded through the
+// copies.
 #include "typecheck/gradient/gradient.h"
 
 Node *recall(Gradient *d, Node *node) {

@@ -1,4 +1,5 @@
-// Terms: making, comparing and building them.
+// A term is a scalar expression that belongs to no region, so a patch can be carried out of a loop and have its
+// variables replaced. Only build_term() makes nodes of it, wherever the builder then stands.
 #include "typecheck/gradient/gradient.h"
 
 static Term *made(Term term) { return duplicate(&term, sizeof term); }
