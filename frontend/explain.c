@@ -3,6 +3,7 @@
 // round the error, which are compared with the habits of other languages.
 #include "frontend/explain.h"
 
+#include "frontend/advice.h"
 #include "frontend/literal.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -90,7 +91,6 @@ static const char *find_habit(Token token, const Habit *habits, int count) {
     return NULL;
 }
 
-static const char COMMENT_HELP[] = "a comment starts with `#`";
 static const char QUOTE_HELP[] = "a string goes between plain double quotes";
 static const char LAMBDA_HELP[] = "a function without a name is written `fn(x) := ...`";
 static const char CHOICE_HELP[] = "choose with `if c { a } else { b }`, or elementwise with `select(c, a, b)`";
@@ -120,21 +120,12 @@ static const char *stray_help(Token stray) {
 }
 
 static const char *foreign_word_help(Token word) {
-    static const char function[] = "a function is declared as `fn name(x) := ...`";
     static const char declaration[] = "declare with `name := ...`, or with `var name := ...` to assign it later";
     static const Habit habits[] = {
-        {"def", function},
-        {"func", function},
-        {"function", function},
-        {"let", declaration},
-        {"const", declaration},
-        {"return", "there is no `return`: a block's last expression is its value"},
-        {"elif", "write `else if`"},
-        {"elsif", "write `else if`"},
-        {"elseif", "write `else if`"},
-        {"then", CHOICE_HELP},
-        {"lambda", LAMBDA_HELP},
-        {"print", "name the value, and list it in an `output`"},
+        {"def", FUNCTION_HELP},      {"func", FUNCTION_HELP},      {"function", FUNCTION_HELP},
+        {"let", declaration},        {"const", declaration},       {"return", RETURN_HELP},
+        {"elif", "write `else if`"}, {"elsif", "write `else if`"}, {"elseif", "write `else if`"},
+        {"then", CHOICE_HELP},       {"lambda", LAMBDA_HELP},      {"print", PRINT_HELP},
     };
     return find_habit(word, habits, COUNT_OF(habits));
 }

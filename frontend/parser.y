@@ -2,7 +2,7 @@
 //
 // It is wider than the language in two ways that keep it LALR(1), and tree.c narrows it again: what stands left of
 // `:=` or `=` is parsed as an expression, and any expression may stand where a statement can. Newlines have been dealt
-// with by layout.c, and there are no error rules: parse.c feeds only tokens that automaton_accepts().
+// with by layout.c, and there are no error rules: file.c feeds only tokens that automaton_accepts().
 
 %include {
 #include "frontend/automaton.h"

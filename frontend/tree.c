@@ -5,6 +5,7 @@
 // be the block's value, an `if` statement or a mistake.
 #include "frontend/tree.h"
 
+#include "frontend/advice.h"
 #include "frontend/literal.h"
 #include "frontend/parse.h"
 #include "support/memory.h"
@@ -265,7 +266,7 @@ Pattern *tree_as_pattern(TreeBuilder *builder, const Expr *expr) {
     Diagnostic *error =
         report(builder->diagnostics, CODE_SYNTAX, fault->span, "only a name or a tuple of names can be declared");
     if (fault->kind == EXPR_INDEX) diagnostic_help(error, "an element of a `var` is assigned with `=`");
-    if (fault->kind == EXPR_CALL) diagnostic_help(error, "a function is declared as `fn name(x) := ...`");
+    if (fault->kind == EXPR_CALL) diagnostic_help(error, FUNCTION_HELP);
     return pattern;
 }
 
@@ -395,9 +396,9 @@ static const char *bare_remedy(const Expr *expr) {
     if (first.kind == TOKEN_MINUS) return "to continue the line above, put the `-` at the end of that line";
     if (expr->kind == EXPR_BINARY && expr->binary.which == OPERATOR_EQUAL)
         return "`==` compares; declare with `:=`, assign with `=`, or check with `assert`";
-    if (expr->kind == EXPR_STRING) return "a comment starts with `#`";
-    if (token_is(first, "print")) return "name the value, and list it in an `output`";
-    if (token_is(first, "return")) return "there is no `return`: a block's last expression is its value";
+    if (expr->kind == EXPR_STRING) return COMMENT_HELP;
+    if (token_is(first, "print")) return PRINT_HELP;
+    if (token_is(first, "return")) return RETURN_HELP;
     if (token_is(first, "break") || token_is(first, "continue"))
         return "a loop cannot be left early; use `while` with a condition";
     return "give it a name, as in `name := ...`; only a block's last expression is its value";

@@ -49,7 +49,7 @@ static void resolve_statements(Resolver *resolver, const Statements *statements,
 static bool is_discard(const Name *name) { return name->text[0] == '_' && name->text[1] == '\0'; }
 
 // NULL for `_`, and for a name that is declared twice.
-static Binding *declare(Resolver *resolver, Name *name, SymbolKind kind, Purpose purpose) {
+static NameBinding *declare(Resolver *resolver, Name *name, SymbolKind kind, Purpose purpose) {
     if (is_discard(name)) return NULL;
     name->symbol = NEW(Symbol);
     *name->symbol = (Symbol){.kind = kind,
@@ -60,7 +60,7 @@ static Binding *declare(Resolver *resolver, Name *name, SymbolKind kind, Purpose
                              .purpose = purpose,
                              .is_top_level = resolver->scope->depth == 0};
     PUSH(resolver->module->declared, name->symbol);
-    Binding *binding = scope_bind(resolver->scope, name->symbol);
+    NameBinding *binding = scope_bind(resolver->scope, name->symbol);
     if (binding->symbol != name->symbol) return NULL;
     binding->barriers = resolver->barriers;
     binding->loops = resolver->loops.count;
@@ -152,7 +152,7 @@ static void resolve_element(Resolver *resolver, TypeSyntax *type, TypePlace plac
 static bool length_binds(const Resolver *resolver, const Name *name, TypePlace place) {
     if (is_discard(name)) return true;
     const Scope *scope = resolver->scope;
-    const Binding *binding = scope_binding(scope, name->text);
+    const NameBinding *binding = scope_binding(scope, name->text);
     switch (place) {
     case IN_PARAMETER: return !binding || binding->depth != scope->depth;
     case IN_INPUT: return !binding && !scope_offer(scope, name->text);
@@ -252,7 +252,7 @@ static void resolve_if(Resolver *resolver, Expr *expr) {
 // A column is often called `date`. An input cannot be called, so that one need not hide `date("2024-02-01")`.
 static void resolve_callee(Resolver *resolver, Expr *callee) {
     bool is_date = callee->kind == EXPR_NAME && kind_of_type(callee->name.text) == FB_INPUT_DATES;
-    const Binding *binding = is_date ? scope_binding(resolver->scope, callee->name.text) : NULL;
+    const NameBinding *binding = is_date ? scope_binding(resolver->scope, callee->name.text) : NULL;
     if (binding && binding->symbol->file)
         callee->name.symbol = map_get(&resolver->scope->library->builtins, callee->name.text);
     else
@@ -295,7 +295,7 @@ static void resolve_expr(Resolver *resolver, Expr *expr) {
 
 // ---- Assignments and loops
 
-static void report_not_a_var(Resolver *resolver, const Name *name, const Binding *binding) {
+static void report_not_a_var(Resolver *resolver, const Name *name, const NameBinding *binding) {
     Diagnostic *error = report(resolver->scope->diagnostics, CODE_TYPE, name->span,
                                "`%s` is not a `var`, so it cannot be assigned", name->text);
     if (!binding) {
@@ -322,7 +322,7 @@ static void report_out_of_reach(Resolver *resolver, const Name *name) {
 }
 
 // A loop that already knows has told those round it, so each loop hears of a var at most twice.
-static void tell_loops(Resolver *resolver, const Binding *binding, bool is_whole) {
+static void tell_loops(Resolver *resolver, const NameBinding *binding, bool is_whole) {
     REQUIRE(binding->loops >= 0 && binding->loops <= resolver->loops.count);
     Symbol *symbol = binding->symbol;
     for (int i = resolver->loops.count - 1; i >= binding->loops; i--) {
@@ -337,7 +337,7 @@ static void tell_loops(Resolver *resolver, const Binding *binding, bool is_whole
 static void assign_name(Resolver *resolver, Name *name, bool is_whole, bool reads_old_value) {
     if (is_discard(name) && !reads_old_value) return;
     if (!look_up(resolver, name, true)) return;
-    const Binding *binding = scope_binding(resolver->scope, name->text);
+    const NameBinding *binding = scope_binding(resolver->scope, name->text);
     if (!binding || binding->symbol->kind != SYMBOL_VAR)
         report_not_a_var(resolver, name, binding);
     else if (binding->barriers != resolver->barriers)
@@ -381,10 +381,8 @@ static void declare_pattern(Resolver *resolver, Pattern *pattern, const Statemen
     Purpose purpose = declaration->class != FB_CLASS_NONE       ? PURPOSE_OTHER
                       : pattern == declaration->declare.pattern ? PURPOSE_DECLARATION
                                                                 : PURPOSE_PART;
-    Binding *binding = declare(resolver, &pattern->name, is_var ? SYMBOL_VAR : SYMBOL_VALUE, purpose);
-    if (!binding) return;
-    binding->is_declaration = true;
-    if (is_var) binding->symbol->class = declaration->class;
+    NameBinding *binding = declare(resolver, &pattern->name, is_var ? SYMBOL_VAR : SYMBOL_VALUE, purpose);
+    if (binding) binding->is_declaration = true;
 }
 
 static void resolve_input(Resolver *resolver, Statement *input) {

@@ -35,7 +35,6 @@ struct Symbol {
     const char *name;
     Span span;
     int level, slot;
-    FbClass class; // written on a var
     Purpose purpose;
     const TypeSyntax *type; // of an input, source or parameter, or NULL
     const Statements *file; // of an input or source: all the statements among which it stands

@@ -4,7 +4,7 @@
 #include "driver/explain/words.h"
 #include "support/memory.h"
 #include "support/text.h"
-#include "typecheck/classes/reads.h"
+#include "typecheck/classes/search.h"
 #include "typecheck/classes/spelling.h"
 
 #include <stdlib.h>

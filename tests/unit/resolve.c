@@ -81,7 +81,7 @@ Test(resolve, slots_and_levels) {
     cr_expect_eq(resolved.slot_count, PRELUDE_SLOTS + 4);
     const Pattern *pattern = resolved.statements[0]->declare.pattern;
     const Symbol *a = pattern->parts.items[0]->name.symbol;
-    cr_expect(a->kind == SYMBOL_VAR && a->level == 0 && a->slot == PRELUDE_SLOTS && a->class == FB_CLASS_REPLAY);
+    cr_expect(a->kind == SYMBOL_VAR && a->level == 0 && a->slot == PRELUDE_SLOTS);
     cr_expect_null(pattern->parts.items[1]->name.symbol);
 
     const FunctionSyntax *f = resolved.statements[1]->function, *lambda = f->body->block.value->lambda;

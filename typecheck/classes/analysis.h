@@ -3,7 +3,7 @@
 #ifndef FB_TYPECHECK_CLASSES_ANALYSIS_H
 #define FB_TYPECHECK_CLASSES_ANALYSIS_H
 
-#include "typecheck/classes/reads.h"
+#include "typecheck/classes/search.h"
 
 // What the paths forward from a vertex ask for.
 typedef struct {

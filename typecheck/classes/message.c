@@ -14,7 +14,6 @@
 #include "typecheck/classes/message.h"
 
 #include "ir/notes.h"
-
 #include "support/text.h"
 #include "typecheck/classes/spelling.h"
 

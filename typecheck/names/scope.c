@@ -29,7 +29,7 @@ void scope_close(Scope *scope) {
     scope->depth--;
 }
 
-static void report_declared_twice(Scope *scope, const Binding *first, const Symbol *second) {
+static void report_declared_twice(Scope *scope, const NameBinding *first, const Symbol *second) {
     Diagnostic *error = report(scope->diagnostics, CODE_NAME, second->span, "`%s` is declared twice", second->name);
     diagnostic_label(error, first->symbol->span, "first declared here");
     if (first->symbol->kind == SYMBOL_VAR)
@@ -40,21 +40,21 @@ static void report_declared_twice(Scope *scope, const Binding *first, const Symb
         diagnostic_help(error, "choose another name");
 }
 
-Binding *scope_bind(Scope *scope, Symbol *symbol) {
-    Binding *shadowed = scope_binding(scope, symbol->name);
+NameBinding *scope_bind(Scope *scope, Symbol *symbol) {
+    NameBinding *shadowed = scope_binding(scope, symbol->name);
     if (shadowed && shadowed->depth == scope->depth) {
         report_declared_twice(scope, shadowed, symbol);
         return shadowed;
     }
-    Binding *binding = NEW(Binding);
-    *binding = (Binding){.symbol = symbol, .shadowed = shadowed, .depth = scope->depth};
+    NameBinding *binding = NEW(NameBinding);
+    *binding = (NameBinding){.symbol = symbol, .shadowed = shadowed, .depth = scope->depth};
     map_put(&scope->innermost, symbol->name, binding);
     PUSH(scope->bindings, binding);
     return binding;
 }
 
 Symbol *scope_export(const Scope *scope, const char *name) {
-    const Binding *binding = scope_binding(scope, name);
+    const NameBinding *binding = scope_binding(scope, name);
     return binding && is_exported(binding->symbol) ? binding->symbol : NULL;
 }
 
@@ -75,7 +75,7 @@ void scope_import(Scope *scope, Statement *import, const Scope *imported) {
 }
 
 Symbol *scope_find(const Scope *scope, const char *name) {
-    const Binding *binding = scope_binding(scope, name);
+    const NameBinding *binding = scope_binding(scope, name);
     if (binding) return binding->symbol;
     const Offer *offer = scope_offer(scope, name);
     if (offer) return offer->symbol;
@@ -88,7 +88,7 @@ Symbol *scope_find(const Scope *scope, const char *name) {
 
 Symbol *scope_find_type(const Scope *scope, const char *name) {
     Symbol *type = map_get(&scope->library->types, name);
-    for (const Binding *binding = scope_binding(scope, name); binding && !type; binding = binding->shadowed)
+    for (const NameBinding *binding = scope_binding(scope, name); binding && !type; binding = binding->shadowed)
         if (binding->symbol->kind == SYMBOL_TYPE_VARIABLE) type = binding->symbol;
     return type;
 }

@@ -9,13 +9,13 @@ typedef struct Scope Scope;
 typedef VECTOR(const char *) Words;
 
 // A name that the file itself declares.
-typedef struct Binding {
+typedef struct NameBinding {
     Symbol *symbol;
-    struct Binding *shadowed;
+    struct NameBinding *shadowed;
     int depth;           // of its block; 0 is the top level
     int barriers, loops; // the functions and comprehensions round it, and the loops
     bool is_declaration; // made by `:=`, so that `var` could be written before it
-} Binding;
+} NameBinding;
 
 // A name that an import brings in.
 typedef struct {
@@ -43,10 +43,10 @@ struct Scope {
     const Library *library;
     bool is_prelude;
     int depth;
-    Map innermost;              // name -> Binding
-    VECTOR(Binding *) bindings; // of the open blocks, in the order declared
-    Map offers;                 // name -> Offer
-    Map has_imported;           // Scope -> Scope
+    Map innermost;                  // name -> NameBinding
+    VECTOR(NameBinding *) bindings; // of the open blocks, in the order declared
+    Map offers;                     // name -> Offer
+    Map has_imported;               // Scope -> Scope
     VECTOR(const Scope *) imports;
     VECTOR(Progress) progress;    // of each open block, outermost first
     Map reported;                 // the unknown names so far
@@ -62,11 +62,13 @@ static inline void scope_open(Scope *scope) { scope->depth++; }
 void scope_close(Scope *scope);
 
 // A name that the innermost block already has is reported, and keeps its first binding.
-Binding *scope_bind(Scope *scope, Symbol *symbol);
+NameBinding *scope_bind(Scope *scope, Symbol *symbol);
 void scope_import(Scope *scope, Statement *import, const Scope *imported);
 
 // Each is NULL if there is none.
-static inline Binding *scope_binding(const Scope *scope, const char *name) { return map_get(&scope->innermost, name); }
+static inline NameBinding *scope_binding(const Scope *scope, const char *name) {
+    return map_get(&scope->innermost, name);
+}
 static inline Offer *scope_offer(const Scope *scope, const char *name) { return map_get(&scope->offers, name); }
 Symbol *scope_find(const Scope *scope, const char *name);
 Symbol *scope_find_type(const Scope *scope, const char *name); // a type or a type variable, even under a value

@@ -3,6 +3,7 @@
 // because none is made for an error that would be dropped.
 #include "typecheck/names/unknown.h"
 
+#include "frontend/advice.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -67,7 +68,7 @@ static bool report_declared_later(Scope *scope, Name name, Progress progress) {
 }
 
 static bool report_not_exported(Scope *scope, Name name, const Scope *imported) {
-    const Binding *binding = scope_binding(imported, name.text);
+    const NameBinding *binding = scope_binding(imported, name.text);
     if (!binding) return false;
     Diagnostic *error = report(scope->diagnostics, CODE_NAME, name.span, "`%s` is private to %s", name.text,
                                binding->symbol->span.source->path);
@@ -135,7 +136,7 @@ void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
     if (!meant && !is_assigned) meant = translate_type(name.text);
     const char *recipe = is_assigned ? NULL : translate_function(name.text);
     if (strcmp(name.text, "return") == 0)
-        diagnostic_help(error, "there is no `return`: a block's last expression is its value");
+        diagnostic_help(error, RETURN_HELP);
     else if (recipe)
         diagnostic_help(error, "the library has no `%s`: write `%s`", name.text, recipe);
     else if (meant && is_assigned)
@@ -149,8 +150,8 @@ void report_unknown_name(Scope *scope, Name name, bool is_assigned) {
 
 // What other languages call the two types that only inputs and sources have.
 static const char *translate_column_type(const char *word) {
-    static const char *const texts[] = {"label", "str", "string", "text", "category"}, *const days[] = {"dates",
-                                                                                                        "datetime"};
+    static const char *const texts[] = {"label", "str", "string", "text", "category"};
+    static const char *const days[] = {"dates", "datetime"};
     for (int i = 0; i < COUNT_OF(texts); i++)
         if (strcasecmp(word, texts[i]) == 0) return "labels";
     for (int i = 0; i < COUNT_OF(days); i++)
