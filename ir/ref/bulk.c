@@ -1,4 +1,5 @@
-// Interprets scans, sorts and matrix products.
+// Interprets scans, sorts and matrix products. Each copies its elements out as Scalars, whatever their type, and leaves
+// the order to fold.c or to qsort().
 #include "ir/ref/interpreter.h"
 
 #include <math.h>

@@ -17,7 +17,7 @@ typedef struct {
     int lanes;
 } Reference;
 
-// Control
+// ---- Control
 
 static void assign_all(Interpreter *in, Nodes to, Node *const *from) {
     for (int i = 0; i < to.count; i++) assign(in, to.items[i], from[i]);
@@ -64,7 +64,7 @@ static bool run_call(Interpreter *in, const Step *step) {
     return true;
 }
 
-// Single nodes
+// ---- Single nodes
 
 static void run_scalar(Interpreter *in, const Node *node) {
     Scalar operands[3];
@@ -189,7 +189,7 @@ bool block_enter(Interpreter *in, const Block *block) {
     return true;
 }
 
-// The program
+// ---- The program
 
 static bool deliver(Interpreter *in, int output, const Node *node) {
     int64_t lengths[FB_MAX_RANK] = {0};

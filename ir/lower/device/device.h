@@ -20,6 +20,8 @@ enum {
     LONG_SERIAL = 4096,         // steps of one chain, beyond which the host is quicker
 };
 
+static inline bool is_for_shaders(const Lowering *l) { return l->target.warp == FB_VULKAN_WARP; }
+
 // kernels.c
 
 typedef struct {
@@ -40,6 +42,12 @@ Inst *fixed_team(Lowering *l); // for the library's algorithms: the largest, unl
     for (Inst * (name) = begin_device_kernel(l, node, (DeviceLaunch){__VA_ARGS__}); name;                              \
          end_device_kernel(l), (name) = NULL)
 #define THREADS(name, node, tasks) DEVICE_KERNEL(name, node, .count = (tasks))
+
+// One thread takes all the steps, and it is the host's if they are many.
+#define ONE_THREAD(node, steps)                                                                                        \
+    DEVICE_KERNEL(only, node, .count = integer(1), .is_for_host = LT(LONG_SERIAL, steps), .may_be_long = true)
+
+// relay.c
 
 // Two buffers that a host loop writes in turn, each pass reading what the one before wrote.
 typedef struct {
@@ -70,6 +78,11 @@ int first_heavy(Lowering *l, Levels levels);     // or else the last
 bool is_plain_work(Lowering *l, Levels levels);  // light, sure to succeed, and with no effect if repeated
 int size_of_levels(Lowering *l, Levels levels);
 
+// Plain work in two halves, so that a thread can compute several elements before it stores any, and their loads
+// overlap.
+Lane *compute_element(Lowering *l, Levels levels, Inst *const *indices);
+void sink_element(Lowering *l, const Traversal *traversal, const Lane *values, Inst *position);
+
 // team.c
 
 void team_begin(Lowering *l, Inst *size);
@@ -97,6 +110,8 @@ Share begin_share(Lowering *l, Inst *count, bool is_divided);
 void end_share(Lowering *l, const Share *share);
 #define SHARE(name, count, is_divided)                                                                                 \
     for (Share name = begin_share(l, count, is_divided); (name).index; end_share(l, &(name)), (name).index = NULL)
+
+// meeting.c
 
 // One value of each part in every member, joined in the tree order of the members. Each of a part's `each` prefixes is
 // joined to all that stands on its member's left.

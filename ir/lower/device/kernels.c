@@ -1,4 +1,4 @@
-// Device kernels and their launches, and what each operation in host code becomes.
+// Device kernels and their launches.
 //
 // A device runs far more tasks at once than could each have scratch, so a launch goes in waves of as many as fit.
 #include "ir/lower/device/device.h"
@@ -96,52 +96,10 @@ Inst *end_device_kernel(Lowering *l) {
     Writer *kernel = l->writer;
     l->writer = l->host;
     l->is_host = true;
-    if (l->target.warp == FB_VULKAN_WARP)
-        each_inst(kernel->routine->body, capture_long_tables, &(Tables){l, kernel, {0}});
+    if (is_for_shaders(l)) each_inst(kernel->routine->body, capture_long_tables, &(Tables){l, kernel, {0}});
     Inst *at_once = l->launch.parts.count ? allocate_scratch(l, kernel) : l->launch.task_length;
     Inst *is_declined =
         write_launch(l->host, kernel, l->launch.count, at_once ? at_once : l->launch.count, l->launch.manner);
     for (int i = 0; i < l->launch.scratch.count; i++) release(l, l->launch.scratch.items[i]);
     return is_declined;
-}
-
-Relay relay_new(Lowering *l, FbType type, Inst *source, Inst *count, const Node *blamed) {
-    Relay relay = {.halves = {new_buffer(l, type, count, blamed), new_buffer(l, type, count, blamed)}};
-    relay.from = VARIABLE(source ? source : relay.halves[1].pointer, "from");
-    relay.to = VARIABLE(relay.halves[0].pointer, "to");
-    relay.spare = VARIABLE(relay.halves[1].pointer, "spare");
-    return relay;
-}
-
-void relay_pass(Lowering *l, const Relay *relay) {
-    Inst *written = GET(relay->to);
-    SET(relay->from, written);
-    SET(relay->to, GET(relay->spare));
-    SET(relay->spare, written);
-}
-
-void relay_release(Lowering *l, const Relay *relay) {
-    for (int i = 0; i < 2; i++) release_temporary(l, relay->halves[i]);
-}
-
-// Generates, and scatters whose places differ, come back by way of run_traversal.
-bool lower_on_device(Lowering *l, const Node *node) {
-    if (node->op >= OP_IF || !can_launch(l, node)) return false;
-    bool is_fold = op_is_reduce(node->op) && !rounds_once(node->compound->reduction);
-    if ((is_fold || node->op == OP_SCATTER) && is_tiny(l, node)) return false;
-    switch (node->op) {
-    case OP_REDUCE:
-    case OP_REDUCE_EACH: (is_fold ? reduce_on_device : true_sum_on_device)(l, node); return true;
-    case OP_REDUCE_KEPT:
-    case OP_FILTER: filter_on_device(l, node); return true;
-    case OP_GROUP: group_on_device(l, node); return true;
-    case OP_SCAN: scan_on_device(l, node); return true;
-    case OP_SORT:
-    case OP_ARGSORT: sort_on_device(l, node); return true;
-    case OP_MATMUL: product_on_device(l, node); return true;
-    case OP_SCATTER:
-        if (!node->compound->is_distinct) scatter_on_device(l, node);
-        return !node->compound->is_distinct;
-    default: return sweep_on_device(l, node);
-    }
 }

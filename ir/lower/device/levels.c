@@ -47,6 +47,21 @@ void leave_levels(Lowering *l, Levels levels) {
     for (int r = levels.end - 1; r >= levels.first; r--) end_region(l, level_at(levels, r), (Nodes){0});
 }
 
+Lane *compute_element(Lowering *l, Levels levels, Inst *const *indices) {
+    Nodes yielded = last_region(levels.nest)->results;
+    Lane *values = NEW_ARRAY(Lane, yielded.count);
+    enter_levels(l, levels, indices);
+    for (int i = 0; i < yielded.count; i++) values[i] = lane_of(l, yielded.items[i]);
+    leave_levels(l, levels);
+    return values;
+}
+
+void sink_element(Lowering *l, const Traversal *traversal, const Lane *values, Inst *position) {
+    Nodes yielded = last_region(traversal->nest)->results;
+    for (int i = 0; i < yielded.count; i++) lowered(l, yielded.items[i])->lane = values[i];
+    traversal->sink(l, traversal, uniform(position));
+}
+
 bool is_small_array(const Node *array) {
     int64_t elements = 1;
     for (int axis = 0; axis < array->rank; axis++) {

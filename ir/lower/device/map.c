@@ -9,6 +9,7 @@
 
 enum {
     GROUP = 256, // neighbouring threads, which read neighbouring elements at each step
+    MAX_RUN = 4,
     SMALL_BODY = 24,
     MEDIUM_BODY = 64,
     LARGE_BODY = 400,
@@ -46,26 +47,20 @@ static Inst *position_of(Lowering *l, const Job *job, Inst *task) {
     return ADD(is_known_as(job->outer, 0) ? job->outer : MUL(job->outer, count_of_levels(l, job->tasks)), task);
 }
 
-// A thread computes several elements before it stores any, so that their loads overlap.
+// Each thread takes `run` elements, a group apart.
 static void map_in_runs(Lowering *l, const Job *job, int run) {
-    Nodes yielded = task_level(job)->results;
-    Lane *values = NEW_ARRAY(Lane, run * yielded.count);
     DeviceLaunch launch = launch_of(job);
     launch.count = LEAST(MUL(DIVIDE_UP(job->count, GROUP * run), GROUP), job->count);
-    Inst *task = begin_device_kernel(l, job->tasks.nest, launch), **indices[SMALL_BODY];
+    Inst *task = begin_device_kernel(l, job->tasks.nest, launch), **indices[MAX_RUN];
     Inst *first = ADD(MUL(AND(task, -GROUP), run), AND(task, GROUP - 1));
     for (int i = 0; i < run; i++)
         indices[i] = indices_at(l, job->tasks, ADD(job->first, LEAST(ADD(first, i * GROUP), SUB(job->count, 1))));
+    Lane *values[MAX_RUN];
+    for (int i = 0; i < run; i++) values[i] = compute_element(l, job->tasks, indices[i]);
     for (int i = 0; i < run; i++) {
-        enter_levels(l, job->tasks, indices[i]);
-        for (int k = 0; k < yielded.count; k++) values[i * yielded.count + k] = lane_of(l, yielded.items[k]);
-        leave_levels(l, job->tasks);
-    }
-    for (int i = 0; i < run; i++) {
-        for (int k = 0; k < yielded.count; k++) lowered(l, yielded.items[k])->lane = values[i * yielded.count + k];
         Inst *own = ADD(first, i * GROUP);
         WHEN (LT(own, job->count))
-            job->traversal->sink(l, job->traversal, uniform(position_of(l, job, ADD(job->first, own))));
+            sink_element(l, job->traversal, values[i], position_of(l, job, ADD(job->first, own)));
     }
     end_device_kernel(l);
 }
@@ -94,7 +89,7 @@ static Inst *launch_tasks(Lowering *l, const Job *job, DeviceLaunch launch) {
 }
 
 static void map_light(Lowering *l, const Job *job) {
-    int size = size_of_levels(l, job->tasks), run = size <= SMALL_BODY ? 4 : size <= MEDIUM_BODY ? 2 : 1;
+    int size = size_of_levels(l, job->tasks), run = size <= SMALL_BODY ? MAX_RUN : size <= MEDIUM_BODY ? 2 : 1;
     bool is_few = is_known(job->count) && job->count->constant.i <= FEW_ELEMENTS;
     if (run > 1 && !is_few && is_plain_work(l, job->tasks))
         map_in_runs(l, job, run);

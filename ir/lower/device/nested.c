@@ -30,25 +30,19 @@ bool has_divisible_loops(const Region *region) {
     return false;
 }
 
-// A member computes several elements before it stores any, so that their loads overlap. Gives how many are done.
+// Whole rounds in which each member takes several elements. Gives how many elements that does.
 static Inst *divide_in_runs(Lowering *l, const Traversal *traversal, Levels levels, Inst *outer, Inst *count) {
     enum { RUN = 4, MAX_RUN_SIZE = 64 };
     if (!is_plain_work(l, levels) || size_of_levels(l, levels) > MAX_RUN_SIZE) return integer(0);
-    Nodes yielded = last_region(levels.nest)->results;
-    Lane *values = NEW_ARRAY(Lane, RUN * yielded.count);
     Inst *round = MUL(l->team.size, RUN), *done = AND(count, NEG(round));
     write_barrier(l->writer);
     l->team.is_together = false;
     Counter first = write_counting(l->writer, l->team.member, done);
-    for (int i = 0; i < RUN; i++) {
-        enter_levels(l, levels, indices_at(l, levels, ADD(first.index, MUL(l->team.size, i))));
-        for (int k = 0; k < yielded.count; k++) values[i * yielded.count + k] = lane_of(l, yielded.items[k]);
-        leave_levels(l, levels);
-    }
-    for (int i = 0; i < RUN; i++) {
-        for (int k = 0; k < yielded.count; k++) lowered(l, yielded.items[k])->lane = values[i * yielded.count + k];
-        traversal->sink(l, traversal, uniform(ADD(MUL(outer, count), ADD(first.index, MUL(l->team.size, i)))));
-    }
+    Lane *values[RUN];
+    for (int i = 0; i < RUN; i++)
+        values[i] = compute_element(l, levels, indices_at(l, levels, ADD(first.index, MUL(l->team.size, i))));
+    for (int i = 0; i < RUN; i++)
+        sink_element(l, traversal, values[i], ADD(MUL(outer, count), ADD(first.index, MUL(l->team.size, i))));
     INCREASE(first.variable, round);
     write_end(l->writer);
     l->team.is_together = true;

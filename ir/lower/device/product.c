@@ -39,8 +39,9 @@ static void multiply_narrow(Lowering *l, const Product *product) {
     Inst *size = MUL(product->rows, product->columns), *runs = runs_of(l, product);
     if (!product->has_runs) {
         DEVICE_KERNEL(i, node, .count = size, .may_be_long = true,
-                      .is_for_host = AND(LE(size, HOST_CHAINS), LT(LONG_SERIAL, product->inner)))
-        STORE(product->c, i, finished(l, REDUCE_SUM, run_total(l, product, i, integer(0))));
+                      .is_for_host = AND(LE(size, HOST_CHAINS), LT(LONG_SERIAL, product->inner))) {
+            STORE(product->c, i, finished(l, REDUCE_SUM, run_total(l, product, i, integer(0))));
+        }
         return;
     }
     Inst *count = checked_product(l, (Inst *[]){runs, size}, 2);

@@ -16,10 +16,17 @@ typedef struct {
     Inst *totals[MAX_OWN * MAX_OWN];
 } Tile;
 
+static Inst *tile_zero(const Tile *tile) { return zero(tile->product->node->type, 1); }
+
+// Whether consecutive steps of the factor are neighbours in memory.
+static bool lies_by_rows(const Tile *tile, int factor) {
+    return factor == 0 && !tile->product->node->compound->is_transposed;
+}
+
 // Neighbouring members fetch neighbouring elements, whichever way the factor lies.
 static void place_of(Lowering *l, const Tile *tile, int factor, int load, Inst **step, Inst **across) {
     Inst *number = ADD(l->team.member, load * FB_MAX_TEAM);
-    bool is_by_rows = factor == 0 && !tile->product->node->compound->is_transposed;
+    bool is_by_rows = lies_by_rows(tile, factor);
     *step = is_by_rows ? AND(number, STEPS - 1) : SHR(number, __builtin_ctz((unsigned)tile->length));
     *across = is_by_rows ? SHR(number, __builtin_ctz(STEPS)) : AND(number, tile->length - 1);
 }
@@ -33,9 +40,9 @@ static void fetch(Lowering *l, const Tile *tile, Inst *first) {
             place_of(l, tile, factor, load, &step, &across);
             step = ADD(step, first);
             across = LEAST(ADD(across, factor ? tile->left : tile->top), SUB(width, 1));
-            bool is_by_rows = factor == 0 && !product->node->compound->is_transposed;
-            Inst *at = is_by_rows ? ADD(MUL(across, product->inner), step) : ADD(MUL(step, width), across);
-            SET(tile->fetched[factor][load], zero(tile->product->node->type, 1));
+            Inst *at =
+                lies_by_rows(tile, factor) ? ADD(MUL(across, product->inner), step) : ADD(MUL(step, width), across);
+            SET(tile->fetched[factor][load], tile_zero(tile));
             WHEN (LT(step, product->inner))
                 SET(tile->fetched[factor][load], LOAD(factor ? product->b : product->a, at));
         }
@@ -68,7 +75,7 @@ static void multiply_step(Lowering *l, const Tile *tile, Inst *step) {
 
 // Writing the steps out pays where `fma` is an instruction, and not where it may be a long stand-in.
 static void multiply_run(Lowering *l, const Tile *tile, Inst *begin, Inst *end) {
-    for (int i = 0; i < tile->own * tile->own; i++) SET(tile->totals[i], zero(tile->product->node->type, 1));
+    for (int i = 0; i < tile->own * tile->own; i++) SET(tile->totals[i], tile_zero(tile));
     FOR_STEP (first, begin, end, STEPS) {
         stage(l, tile);
         write_barrier(l->writer);
@@ -105,10 +112,9 @@ static void multiply_tile(Lowering *l, Tile *tile, Inst *stack) {
         tile->staged[factor] =
             write_shared(l->writer, product->node->type, STEPS * (tile->length + GAP), factor ? "b" : "a");
         for (int load = 0; load < tile->loads; load++)
-            tile->fetched[factor][load] = VARIABLE(zero(tile->product->node->type, 1), "fetched");
+            tile->fetched[factor][load] = VARIABLE(tile_zero(tile), "fetched");
     }
-    for (int i = 0; i < tile->own * tile->own; i++)
-        tile->totals[i] = VARIABLE(zero(tile->product->node->type, 1), "total");
+    for (int i = 0; i < tile->own * tile->own; i++) tile->totals[i] = VARIABLE(tile_zero(tile), "total");
     fetch(l, tile, integer(0));
     if (product->has_runs)
         FOR_STEP (first, 0, product->inner, PRODUCT_RUN) {

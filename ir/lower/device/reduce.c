@@ -67,7 +67,7 @@ static void add_serially(Lowering *l, const Node *node, const Fold *folds, const
     Storage totals = new_buffer(l, node->type, integer(part_count(node)), node);
     Inst *before[MAX_PARTS];
     for (int part = 0; part < part_count(node); part++) before[part] = GET(folds[part].total);
-    DEVICE_KERNEL(only, node, .count = integer(1), .is_for_host = LT(LONG_SERIAL, count), .may_be_long = true) {
+    ONE_THREAD(node, count) {
         Inst *running[MAX_PARTS];
         for (int part = 0; part < part_count(node); part++) running[part] = VARIABLE(before[part], "total");
         FOR (i, 0, count)

@@ -70,8 +70,9 @@ void scan_elements(Lowering *l, const Node *node, Reduction reduction, Inst *fro
     Terms terms = stored_terms(reduction, from->type.element, from);
     reduce_tiles(l, node, &terms, MUL(earlier, length), team, RUN / terms.run, &totals.pointer);
     find_subtrees(l, node, reduction, totals.pointer, earlier);
-    DEVICE_KERNEL(tile, node, .count = tiles, .team = team)
-    scan_tile(l, reduction, tile, from, to, count, totals.pointer);
+    DEVICE_KERNEL(tile, node, .count = tiles, .team = team) {
+        scan_tile(l, reduction, tile, from, to, count, totals.pointer);
+    }
     release_temporary(l, totals);
 }
 
@@ -104,6 +105,5 @@ void scan_on_device(Lowering *l, const Node *node) {
     else if (node->compound->order != ORDER_SERIAL)
         scan_elements(l, node, node->compound->reduction, from, to, count);
     else
-        DEVICE_KERNEL(only, node, .count = integer(1), .is_for_host = LT(LONG_SERIAL, count), .may_be_long = true)
-    scan_alone(l, node, from, to, count);
+        ONE_THREAD(node, count) scan_alone(l, node, from, to, count);
 }

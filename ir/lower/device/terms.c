@@ -25,7 +25,7 @@ Terms terms_of_nest(Lowering *l, const Node *reduce) {
                    .read = compute_terms,
                    .nest = reduce};
     int size = size_of_levels(l, all_levels(reduce));
-    bool is_slow_to_compile = size > SMALL_TERM && l->target.warp == FB_VULKAN_WARP;
+    bool is_slow_to_compile = size > SMALL_TERM && is_for_shaders(l);
     terms.run = !terms.is_plain || size > MEDIUM_TERM ? 1 : is_slow_to_compile ? 2 : longest_run(terms.type);
     return terms;
 }
@@ -124,7 +124,7 @@ static Folded *pair_terms(Lowering *l, const Terms *terms, Inst *first, Inst *st
 
 // Testing each position costs as much as a light term does. Shaders are too slow to compile to have both forms.
 static Folded *run_from(Lowering *l, const Terms *terms, Inst *first, Inst *step, Inst *end) {
-    if (terms->run == 1 || l->target.warp == FB_VULKAN_WARP) return pair_terms(l, terms, first, step, end);
+    if (terms->run == 1 || is_for_shaders(l)) return pair_terms(l, terms, first, step, end);
     Folded *totals = new_totals(l, terms);
     WHEN (LT(ADD(first, MUL(step, terms->run - 1)), end))
         set_totals(l, terms, totals, pair_terms(l, terms, first, step, NULL));
