@@ -41,7 +41,7 @@ static Graph *optimise(const Graph *checked, Target target, LoopNotes *notes) {
     Graph *graph = verified(simplify(checked, target.warp > 0 || target.has_ranks), "simplify");
     if (target.has_ranks) graph = pin_free_orders(graph);
     graph = verified(hoist(graph), "hoist");
-    return verified(fuse(graph, target.warp > 0, notes), "fuse");
+    return verified(fuse(graph, target, notes), "fuse");
 }
 
 Graph *pipeline_optimise(const Graph *checked, Target target) { return optimise(checked, target, NULL); }

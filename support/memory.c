@@ -28,8 +28,9 @@ static _Noreturn void out_of_memory(void) {
 #ifdef FLOATYBOAT_LEAK_CHECK
 #include <sanitizer/lsan_interface.h>
 
-// Our Vulkan instance lasts to the end, and on the way out the validation layer drops what it knows of it.
-const char *__lsan_default_suppressions(void) { return "leak:libVkLayer_khronos_validation"; }
+// Our Vulkan instance lasts to the end, and on the way out the validation layer drops what it knows of it. lavapipe
+// keeps a few blocks of its own; an object of ours that is left on a device is that layer's to find.
+const char *__lsan_default_suppressions(void) { return "leak:libVkLayer_khronos_validation\nleak:libvulkan_lvp.so"; }
 const char *__lsan_default_options(void) { return "print_suppressions=0"; }
 #endif
 

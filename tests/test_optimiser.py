@@ -57,7 +57,7 @@ class OptimiserTest(LibraryTest):
 
     def became(self):
         """The rows of `explain` for the loops, by line and column."""
-        rows = self.succeeds("explain p.fb").split("\nLoops")[1].splitlines()[2:]
+        rows = self.succeeds("explain p.fb").split("\nLoops")[1].split("\n\n")[0].splitlines()[2:]
         return {row.split()[0]: row for row in rows if row}
 
 

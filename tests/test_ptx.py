@@ -15,9 +15,10 @@ class Ptx(CommandTest):
         kernels = 0
         for path in paths:
             with self.subTest(path.name):
-                text = path.read_text(errors="replace")
-                required = [] if "# fail: 1" in text else re.findall(r"--require (?:replay|exact)", text)
-                done = self.call(f"emit ptx {shlex.quote(str(path))} {''.join(required[:1])}")
+                done = self.call(f"emit ptx {shlex.quote(str(path))}")
+                if done.returncode == 1:  # some cases are accepted only with a demand on every output
+                    required = re.search(r"--require (?:replay|exact)", path.read_text(errors="replace"))
+                    done = self.call(f"emit ptx {shlex.quote(str(path))} {required[0]}")
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertIsNone(re.search(LOOSE, done.stdout))
                 kernels += done.stdout.count(".entry ")

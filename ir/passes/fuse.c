@@ -110,9 +110,9 @@ static void note_generate(Node *node, void *context) {
 // A rewrite drops what its input does not need, so it takes another to clear away what it leaves unread itself.
 static Graph *without_unneeded(const Graph *graph) { return rewrite(rewriter_new(graph), NULL, NULL); }
 
-static Graph *fuse_once(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
+static Graph *fuse_once(const Graph *graph, Target target, LoopNotes *notes) {
     Rewriter *rewriter = rewriter_new(graph);
-    const Storing *storing = choose_storing(graph, rewriter->live, is_for_gpu);
+    const Storing *storing = choose_storing(graph, rewriter->live, target);
     if (notes) each_node(graph->top, note_generate, &(Noter){rewriter->live, storing, notes});
     return without_unneeded(rewrite(rewriter, fuse_node, &(Fusion){.storing = storing}));
 }
@@ -120,13 +120,13 @@ static Graph *fuse_once(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
 static void note_stored(Node *node, void *is_found) { *(bool *)is_found |= node->op == OP_GENERATE; }
 
 // The first round shows who really reads each array that is left, and the rearrangements then open the way for more.
-Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes) {
-    Graph *fused = fuse_once(graph, is_for_gpu, notes);
+Graph *fuse(const Graph *graph, Target target, LoopNotes *notes) {
+    Graph *fused = fuse_once(graph, target, notes);
     Graph *arranged = join_siblings(unroll_short_axes(rebuild_boxes(fuse_filters(fused))));
     bool has_more = arranged != fused;
     each_node(arranged->top, note_stored, &has_more);
-    if (has_more) fused = fuse_once(arranged, is_for_gpu, notes);
+    if (has_more) fused = fuse_once(arranged, target, notes);
     // What keeps rows in a core's cache would take a team's work from it.
-    fused = is_for_gpu ? split_sweeps(join_maps(fused)) : pack_rows(split_sweeps(join_maps(sink_rows(fused))));
+    fused = target.warp > 0 ? split_sweeps(join_maps(fused)) : pack_rows(split_sweeps(join_maps(sink_rows(fused))));
     return without_unneeded(rewrite(rewriter_new(fused), flatten_read, NULL));
 }

@@ -2,7 +2,7 @@
 #ifndef FB_IR_PASSES_PASSES_H
 #define FB_IR_PASSES_PASSES_H
 
-#include "ir/notes.h"
+#include "ir/kernel.h"
 
 // Drops names and unneeded work, expands calls, folds what is known, and merges equal operations.
 // With `prefers_tree`, a free custom reduction takes the tree order instead of a share for each worker.
@@ -16,6 +16,6 @@ Graph *hoist(const Graph *graph);
 
 // Computes each array where it is read, unless it is better stored, and arranges the loops that are left. Unless it is
 // NULL, `notes` gets what became of each generate: it was fused, or stored for a reason.
-Graph *fuse(const Graph *graph, bool is_for_gpu, LoopNotes *notes);
+Graph *fuse(const Graph *graph, Target target, LoopNotes *notes);
 
 #endif

@@ -42,7 +42,7 @@ typedef struct {
     Map works;
     Storing *storing;
     int position;
-    bool is_for_gpu;
+    Target target;
 } Chooser;
 
 Node *generate_read_by(const Node *node) {
@@ -217,7 +217,7 @@ static const char CAN_FAIL[] = "it can fail, and is not read once in order";
 static const char *obstacle_at(Chooser *chooser, const Node *read, Work whole) {
     const Compound *compound = generate_read_by(read)->compound;
     if (chooser->facts[read->id].position >= whole.deadline) return "it reads an array that is then written in place";
-    // Only a map's own reductions are swept by rows.
+    // Only a map's own reductions are swept by rows. For any other, every rank would need all the rows.
     const Node *reader = read->region->owner;
     if (whole.has_sweep && !(reader && reader->op == OP_GENERATE && !is_inside_nest(reader->region)))
         return "it reduces down columns";
@@ -320,7 +320,7 @@ static const char *obstacle(Chooser *chooser, const Node *generate, Nodes reads,
         is_cheap &= reads.count <= MAX_REDUCTIONS || !is_block(generate);
         is_cheap |= !is_whole && whole.cost <= REDUCED_COST && is_only_reduced(generate, reads);
         is_cheap |=
-            !is_whole && whole.cost <= REDUCED_COST && chooser->is_for_gpu && is_row_read_twice(generate, reads);
+            !is_whole && whole.cost <= REDUCED_COST && chooser->target.warp > 0 && is_row_read_twice(generate, reads);
         is_cheap |= !is_whole && whole.cost <= PAIRING_COST && is_reduced_pairing(generate, reads);
         if (!is_cheap && whole.cost > TRIVIAL_COST) return "it is costly, and is read in several places";
     }
@@ -369,7 +369,7 @@ static Work own_work(const Chooser *chooser, const Node *node) {
     if (is_index_arithmetic && node->region->params.count && mentions(node, node->region->params.items[0], 1))
         work.cost = 0;
     if (op_has_compound(node->op)) work.has_free_order = node->compound->order == ORDER_FREE;
-    work.has_sweep = reads_columns(node);
+    work.has_sweep = chooser->target.has_ranks && reads_columns(node);
     if (op_is_bulk(node->op)) work.cost *= ASSUMED_EXTENT;
     if (node->op == OP_LITERAL) work.cost = node->operand_count < MAX_COST ? node->operand_count : MAX_COST;
     if (node->op != OP_INDEX) return work;
@@ -404,8 +404,8 @@ static void weigh(Chooser *chooser, const Region *region) {
     }
 }
 
-Storing *choose_storing(const Graph *graph, const bool *live, bool is_for_gpu) {
-    Chooser chooser = {.live = live, .is_for_gpu = is_for_gpu, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
+Storing *choose_storing(const Graph *graph, const bool *live, Target target) {
+    Chooser chooser = {.live = live, .target = target, .facts = NEW_ARRAY(Facts, graph->node_count + 1)};
     chooser.storing = NEW_ARRAY(Storing, graph->node_count + 1);
     survey(&chooser, graph->top);
     weigh(&chooser, graph->top);

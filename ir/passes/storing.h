@@ -2,7 +2,7 @@
 #ifndef FB_IR_PASSES_STORING_H
 #define FB_IR_PASSES_STORING_H
 
-#include "ir/graph.h"
+#include "ir/kernel.h"
 
 typedef struct {
     bool is_inlined;        // reads of its results compute the element
@@ -10,7 +10,7 @@ typedef struct {
 } Storing;
 
 // Indexed by the id of each generate.
-Storing *choose_storing(const Graph *graph, const bool *live, bool is_for_gpu);
+Storing *choose_storing(const Graph *graph, const bool *live, Target target);
 
 // The generate whose result `node` reads an element of, or NULL.
 Node *generate_read_by(const Node *node);

@@ -14,7 +14,4 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats) {
 }
 
 int __lsan_is_turned_off(void) { return is_runner; }
-
-// lavapipe keeps a few blocks of its own. An object of ours that is left on a device is the validation layer's to find.
-const char *__lsan_default_suppressions(void) { return "leak:libvulkan_lvp.so"; }
 #endif
