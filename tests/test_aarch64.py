@@ -83,7 +83,8 @@ def compare(path):
 class Aarch64(CommandTest):
     def test_the_programs_and_examples_keep_their_bits(self):
         folders = ["examples", "tests/programs"]
-        paths = [path for folder in folders for path in sorted((ROOT / folder).rglob("[!_]*.fb"))]
+        paths = [path for folder in folders for path in sorted((ROOT / folder).rglob("[!_]*.fb"))
+                 if path.parent != ROOT / "tests/programs/classes"]  # those are about the checker
         self.succeeds(f"build free.fb {TARGET} -o job")  # so that the threads find the runtime in the cache
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             counts, faults = zip(*pool.map(compare, paths))
