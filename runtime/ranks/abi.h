@@ -34,8 +34,9 @@ int64_t fb_piece_is_split(FbTask *task, FbBuffer *buffer);
 // As fb_buffer_unshare, but a copy of a large array is a piece. With `is_split`, so is the result in any case.
 FbBuffer *fb_piece_unshare(FbTask *task, FbBuffer *buffer, int64_t site, int64_t rows, int64_t is_split);
 
-// Every rank lists the rows that each will read, or with -1 that all will, and then they fetch them together. A range
-// may run past the array. A piece of which all read everything is whole from then on.
+// Every rank lists the rows that each will read, or that all will, and then they fetch them together. A range may run
+// past the array. A piece of which all read everything is whole from then on.
+enum { FB_ALL_RANKS = -1 };
 int32_t fb_piece_want(FbTask *task, FbBuffer *buffer, int64_t rank, int64_t begin, int64_t end);
 int32_t fb_piece_fetch(FbTask *task, FbBuffer *buffer, int64_t site);
 

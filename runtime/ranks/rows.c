@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { ALL_RANKS = -1 };
-
 typedef struct {
     int64_t rank;
     FbRows rows;
@@ -23,7 +21,7 @@ static int owner_of(int64_t row, int64_t rows) {
 // Of another rank's wants, only the part that this one owns matters here.
 int32_t fb_piece_want(FbTask *task, FbBuffer *buffer, int64_t rank, int64_t begin, int64_t end) {
     const FbPiece *piece = (FbPiece *)buffer;
-    bool is_ours = rank == ALL_RANKS || rank == fb_ranks_own();
+    bool is_ours = rank == FB_ALL_RANKS || rank == fb_ranks_own();
     Want want = {rank, overlap((FbRows){begin, end},
                                is_ours ? (FbRows){0, piece->rows} : fb_share_of(piece->rows, fb_ranks_own()))};
     if (want.rows.begin >= want.rows.end) return 0;
@@ -79,9 +77,9 @@ static bool move_rows(FbPacket *messages, const FbPiece *piece, const Want *want
     for (const Want *want = wants; ok && want < wants + count; want++) {
         FbRows rows = want->rows, ours = overlap(rows, fb_share_of(piece->rows, own));
         int owner = owner_of(rows.begin, piece->rows);
-        if (want->rank == ALL_RANKS && owner == owner_of(rows.end - 1, piece->rows)) {
+        if (want->rank == FB_ALL_RANKS && owner == owner_of(rows.end - 1, piece->rows)) {
             ok = fb_link_broadcast(fb_piece_row(piece, rows.begin), (rows.end - rows.begin) * piece->row_bytes, owner);
-        } else if (want->rank == ALL_RANKS) {
+        } else if (want->rank == FB_ALL_RANKS) {
             ok = add_arrivals(messages, piece, rows);
             for (int i = 1; ok && i < ranks; i++) ok = add_message(messages, piece, ours, (own + i) % ranks, true);
         } else {
@@ -102,12 +100,12 @@ int32_t fb_piece_fetch(FbTask *task, FbBuffer *buffer, int64_t site) {
     FbRows share = fb_share_of(piece->rows, fb_ranks_own());
     int64_t held = share.end - share.begin;
     for (int i = 0; i < count; i++) {
-        if (wants[i].rank != ALL_RANKS && wants[i].rank != fb_ranks_own()) continue;
+        if (wants[i].rank != FB_ALL_RANKS && wants[i].rank != fb_ranks_own()) continue;
         FbRows rows = wants[i].rows, ours = overlap(rows, share);
         held += rows.end - rows.begin - (ours.end > ours.begin ? ours.end - ours.begin : 0);
     }
     if (!fb_piece_hold(task, piece, held * piece->row_bytes, site)) return 1;
-    piece->is_whole = count > 0 && wants->rank == ALL_RANKS && wants->rows.end - wants->rows.begin == piece->rows;
+    piece->is_whole = count > 0 && wants->rank == FB_ALL_RANKS && wants->rows.end - wants->rows.begin == piece->rows;
     fb_meeting_begin();
     return fb_spread_status(task, fb_meeting_end(move_rows(&spread->merged, piece, wants, count)));
 }

@@ -108,20 +108,31 @@ static void arrange_row(Lowering *l, const Grouping *grouping, Inst *key, Inst *
     }
 }
 
+// A task's rows of one key. The `count` that belong to its first block start `within` its first tile.
+typedef struct {
+    Inst *tile;
+    Inst *first, *end; // among the key's rows
+    Inst *within, *count;
+} KeyRows;
+
+static KeyRows key_rows(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *task, Inst *key) {
+    Inst *at = entry(l, plan, task, key), *tile = first_tile(l, grouping, task, key);
+    Inst *first = LOAD(plan->firsts, at), *end = LOAD(plan->firsts, ADD(at, plan->stride));
+    Inst *within = AND(first, BLOCK - 1);
+    return (KeyRows){tile, first, end, within, LEAST(SUB(end, first), SUB(BLOCK, within))};
+}
+
 // The blocks that tasks share are put together in the first task's first tile.
 static void join_tiles(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *key, Inst *start) {
     Inst *block = first_tile(l, grouping, integer(0), key);
     FOR (task, 0, grouping->tasks) {
-        Inst *at = entry(l, plan, task.index, key), *tile = first_tile(l, grouping, task.index, key);
-        Inst *first = LOAD(plan->firsts, at), *end = LOAD(plan->firsts, ADD(at, plan->stride)),
-             *within = AND(first, BLOCK - 1);
-        Inst *count = LEAST(SUB(end, first), SUB(BLOCK, within));
-        COPY(row_at(l, grouping, plan, ADD(block, within)), row_at(l, grouping, plan, ADD(tile, within)),
-             MUL(count, grouping->width));
-        WHEN (EQ(ADD(within, count), BLOCK)) {
-            store_total(l, grouping, plan, block, integer(BLOCK), ADD(start, SHR(first, BLOCK_BITS)));
-            COPY(row_at(l, grouping, plan, block), row_at(l, grouping, plan, ADD(tile, BLOCK)),
-                 MUL(AND(end, BLOCK - 1), grouping->width));
+        KeyRows own = key_rows(l, grouping, plan, task.index, key);
+        COPY(row_at(l, grouping, plan, ADD(block, own.within)), row_at(l, grouping, plan, ADD(own.tile, own.within)),
+             MUL(own.count, grouping->width));
+        WHEN (EQ(ADD(own.within, own.count), BLOCK)) {
+            store_total(l, grouping, plan, block, integer(BLOCK), ADD(start, SHR(own.first, BLOCK_BITS)));
+            COPY(row_at(l, grouping, plan, block), row_at(l, grouping, plan, ADD(own.tile, BLOCK)),
+                 MUL(AND(own.end, BLOCK - 1), grouping->width));
         }
     }
     Inst *size = LOAD(plan->firsts, entry(l, plan, grouping->tasks, key)), *rest = AND(size, BLOCK - 1);
@@ -130,15 +141,14 @@ static void join_tiles(Lowering *l, const Grouping *grouping, const Arrangement 
 
 static void plant_tiles(Lowering *l, const Grouping *grouping, const Arrangement *plan, Inst *key, Inst *start) {
     FOR (task, 0, grouping->tasks) {
-        Inst *at = entry(l, plan, task.index, key), *tile = first_tile(l, grouping, task.index, key);
-        Inst *first = LOAD(plan->firsts, at), *end = LOAD(plan->firsts, ADD(at, plan->stride));
-        Inst *within = AND(first, BLOCK - 1), *count = LEAST(SUB(end, first), SUB(BLOCK, within));
-        SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(tile, within)), count, integer(1));
-        WHEN (EQ(ADD(within, count), BLOCK)) {
-            Inst *next = ADD(SHR(first, BLOCK_BITS), 1);
-            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(start, next)), SUB(SHR(end, BLOCK_BITS), next),
+        KeyRows own = key_rows(l, grouping, plan, task.index, key);
+        SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(own.tile, own.within)), own.count, integer(1));
+        WHEN (EQ(ADD(own.within, own.count), BLOCK)) {
+            Inst *next = ADD(SHR(own.first, BLOCK_BITS), 1);
+            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(start, next)), SUB(SHR(own.end, BLOCK_BITS), next),
                   integer(BLOCK));
-            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(tile, BLOCK)), AND(end, BLOCK - 1), integer(1));
+            SERVE(SERVICE_FOREST_ADD, row_at(l, grouping, plan, ADD(own.tile, BLOCK)), AND(own.end, BLOCK - 1),
+                  integer(1));
         }
     }
 }

@@ -31,7 +31,7 @@ static void find_starts(Lowering *l, const Node *node, Portion own, Inst *length
     FOR (i, 0, earlier) STORE(starts, ADD(i.index, 1), ADD(LOAD(starts, i.index), LOAD(starts, ADD(i.index, 1))));
 }
 
-static Inst *filter_task_length(Lowering *l, const Node *node, Inst *count) {
+Inst *filter_task_length(Lowering *l, const Node *node, Inst *count) {
     return step_task_length(l, node, count, ADD(cost_of(l, last_region(node)), 2), FB_CUT_ANYWHERE);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
 } Kept;
 
 Sink keep_values;
+Inst *filter_task_length(Lowering *l, const Node *node, Inst *count);
 Inst *count_kept(Lowering *l, const Node *nest, Portion portion); // in host code
 
 #endif

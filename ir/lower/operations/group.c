@@ -123,9 +123,7 @@ static void lower_ledgers(Lowering *l, Grouping *grouping) {
     Inst *parts = grouping->tasks;
     if (deal_of(l)) {
         WHEN (EQ(parts, 0)) fill_elements(l, ledgers.pointer, MUL(slots, size), (Scalar){0});
-        begin_forest(l, FB_I64, REDUCE_SUM, MUL(slots, size), false);
-        SERVE(SERVICE_FOREST_KEY, integer(0));
-        SERVE(SERVICE_FOREST_ADD, ledgers.pointer, parts, integer(1));
+        plant_unordered(l, REDUCE_SUM, ledgers.pointer, parts, MUL(slots, size));
         end_forest(l, ledgers.pointer);
         parts = integer(1);
     }

@@ -101,7 +101,7 @@ void lower_reduce_kept(Lowering *l, const Node *node) {
     Inst *most = LEAST(count, MUL(workers, ROUND_BYTES_A_WORKER / fb_type_size(node->type)));
     Storage values = new_temporary(l, node->type, ADD(most, BLOCK), node);
     Round round = {.values = AT(values.pointer, BLOCK)};
-    round.length = step_task_length(l, node, most, ADD(cost_of(l, last_region(node)), 2), FB_CUT_ANYWHERE);
+    round.length = filter_task_length(l, node, most);
     Storage starts = new_temporary(l, FB_I64, ADD(DIVIDE_UP(most, round.length), 2), node);
     round.starts = starts.pointer;
     STORE(round.starts, 0, 0);

@@ -2,7 +2,7 @@
 // works out every rank's reach, and the runtime exchanges what lies outside the shares: a halo, or everything.
 #include "ir/lower/ranks/ranks.h"
 
-enum { MAX_DISTINCT_READS = 256, SMALL_ROWS = 64, ALL_RANKS = -1 };
+enum { MAX_DISTINCT_READS = 256, SMALL_ROWS = 64 };
 
 typedef struct {
     const Region *inside;
@@ -75,7 +75,7 @@ static bool may_be_split(const Node *array) {
 }
 
 static void note_read(Lowering *l, const Node *loop, const Node *array, bool is_gathered) {
-    if (loop && may_be_split(array)) PUSH(lowered(l, loop)->note->rank_reads, (RankRead){array, is_gathered});
+    if (may_be_split(array)) PUSH(lowered(l, loop)->note->rank_reads, (RankRead){array, is_gathered});
 }
 
 Inst *is_split_array(Lowering *l, const Node *array) {
@@ -94,7 +94,7 @@ static void fetch(Lowering *l, const Node *array, const Node *blamed) {
 static void gather(Lowering *l, const Node *array, const Node *blamed) {
     if (!lowered(l, array)->storage.buffer) return;
     WHEN (is_split_array(l, array)) {
-        want(l, array, integer(ALL_RANKS), integer(0), integer(INT64_MAX));
+        want(l, array, integer(FB_ALL_RANKS), integer(0), integer(INT64_MAX));
         fetch(l, array, blamed);
     }
 }
@@ -102,7 +102,7 @@ static void gather(Lowering *l, const Node *array, const Node *blamed) {
 void bring_whole(Lowering *l, const Node *loop, const Node *array) {
     if (array->rank == 0) return;
     note_read(l, loop, array, true);
-    gather(l, array, loop ? loop : array);
+    gather(l, array, loop);
 }
 
 // If the use has no reads, the rows are the indices themselves.
@@ -133,7 +133,7 @@ static void bring_kept_ends(Lowering *l, const Node *loop, const ArrayUse *use, 
     for (int i = 0; i < reacher.filters.count; i++) {
         const Node *filter = reacher.filters.items[i];
         WHEN (is_split_array(l, filter)) {
-            Inst *all = integer(ALL_RANKS), *begin = NULL, *end = NULL;
+            Inst *all = integer(FB_ALL_RANKS), *begin = NULL, *end = NULL;
             want(l, filter, all, integer(0), integer(1));
             want(l, filter, all, SUB(l->deal->count, 1), l->deal->count);
             FOR (rank, 1, ASK(SERVICE_RANKS_NUMBER, integer(FB_RANKS_COUNT))) {
@@ -152,7 +152,7 @@ static void bring_use(Lowering *l, const Node *loop, const ArrayUse *use, const 
     WHEN (is_split_array(l, use->array)) {
         bring_kept_ends(l, loop, use, index);
         Inst *is_split = is_dealt ? deal->is_split : truth(false);
-        FOR (rank, SELECT(is_split, 0, ALL_RANKS),
+        FOR (rank, SELECT(is_split, 0, FB_ALL_RANKS),
              SELECT(is_split, ASK(SERVICE_RANKS_NUMBER, integer(FB_RANKS_COUNT)), 0)) {
             Inst *begin = integer(0), *end = deal ? deal->count : integer(1);
             if (is_dealt) {
@@ -203,7 +203,7 @@ void bring_element(Lowering *l, const Node *read) {
     RARELY (is_split_array(l, array)) {
         Inst *row =
             QUOT(offset_of(l, array, read->operands + 1).value, product_of(l, array->shape + 1, array->rank - 1));
-        want(l, array, integer(ALL_RANKS), row, ADD(row, 1));
+        want(l, array, integer(FB_ALL_RANKS), row, ADD(row, 1));
         fetch(l, array, read);
     }
 }

@@ -28,31 +28,35 @@ void begin_forest(Lowering *l, FbType type, Reduction reduction, Inst *width, bo
 
 void end_forest(Lowering *l, Inst *totals) { SERVE(SERVICE_FOREST_TOTAL, totals, CONVERT(FB_I64, l->deal->is_split)); }
 
-void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,
-                  Inst *totals) {
-    begin_forest(l, totals->type.element, reduction, width, is_tree);
+void plant_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width) {
+    begin_forest(l, partials->type.element, reduction, width, is_tree);
     SERVE(SERVICE_FOREST_KEY, cuts->first);
     FOR (i, 0, cuts->count)
         SERVE(SERVICE_FOREST_ADD, AT(partials, MUL(i.index, width)), integer(1), size_of_cut(l, cuts, i.index));
-    end_forest(l, totals);
 }
 
-static void plant_one(Lowering *l, Reduction reduction, Inst *value, Inst *width) {
-    begin_forest(l, value->type.element, reduction, width, false);
+void plant_unordered(Lowering *l, Reduction reduction, Inst *partials, Inst *count, Inst *width) {
+    begin_forest(l, partials->type.element, reduction, width, false);
     SERVE(SERVICE_FOREST_KEY, integer(0));
-    SERVE(SERVICE_FOREST_ADD, value, integer(1), integer(1));
+    SERVE(SERVICE_FOREST_ADD, partials, count, integer(1));
+}
+
+void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,
+                  Inst *totals) {
+    plant_cuts(l, cuts, reduction, is_tree, partials, width);
+    end_forest(l, totals);
 }
 
 void combine_ranks(Lowering *l, Reduction reduction, Inst *totals, Inst *width) {
     if (!deal_of(l)) return;
     WHEN (l->deal->is_split) {
-        plant_one(l, reduction, totals, width);
+        plant_unordered(l, reduction, totals, integer(1), width);
         SERVE(SERVICE_FOREST_TOTAL, totals, integer(1));
     }
 }
 
 void count_before(Lowering *l, Inst *counts, Inst *width) {
-    plant_one(l, REDUCE_SUM, counts, width);
+    plant_unordered(l, REDUCE_SUM, counts, integer(1), width);
     SERVE(SERVICE_FOREST_BEFORE, CONVERT(FB_I64, l->deal->is_split));
     WHEN (EQ(ASK(SERVICE_FOREST_COPY, counts), 0)) fill_elements(l, counts, width, (Scalar){0});
 }

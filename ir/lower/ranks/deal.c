@@ -256,8 +256,7 @@ static void look_inside(Contents *contents, const Region *region) {
 static bool is_long_scalar_loop(Lowering *l, const Node *loop) {
     Contents contents = {.lowering = l};
     look_inside(&contents, last_region(loop));
-    return contents.has_reads && !contents.needs_others &&
-           (loop->op == OP_WHILE || loop->operands[0]->high > SHORT_LOOP);
+    return contents.has_reads && !contents.needs_others && may_be_long(loop);
 }
 
 static void ask_first_rank(Lowering *l, const Node *node) {

@@ -54,6 +54,10 @@ Inst *size_of_cut(Lowering *l, const Cuts *cuts, Inst *number);
 void begin_forest(Lowering *l, FbType type, Reduction reduction, Inst *width, bool is_tree);
 void end_forest(Lowering *l, Inst *totals);
 
+// Each begins a forest of one key, and gives it `partials`: one for each cut, or `count` whose order does not matter.
+void plant_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width);
+void plant_unordered(Lowering *l, Reduction reduction, Inst *partials, Inst *count, Inst *width);
+
 // Each sets `totals` to the reduction over all the ranks of `width` elements, and leaves it as it was if there are no
 // terms. The first is given so many for each cut. The second takes `totals` itself, where no order matters.
 void combine_cuts(Lowering *l, const Cuts *cuts, Reduction reduction, bool is_tree, Inst *partials, Inst *width,

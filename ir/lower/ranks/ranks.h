@@ -53,7 +53,7 @@ Inst *is_split_array(Lowering *l, const Node *array);
 // dealt one. The second is for an operand that is read at the deal's own rows.
 void bring_reads(Lowering *l, const Node *loop, const Node *index);
 void bring_rows(Lowering *l, const Node *loop, const Node *array);
-void bring_whole(Lowering *l, const Node *loop, const Node *array); // `loop` may be NULL
+void bring_whole(Lowering *l, const Node *loop, const Node *array);
 void bring_element(Lowering *l, const Node *read);
 
 // deal.c

@@ -27,10 +27,7 @@ static void scan_subtrees(Lowering *l, const Node *node, const Scan *scan, Inst 
             tree_of_elements(l, scan->reduction, AT(from, cut_at(l, &cuts, i.index)), size_of_cut(l, &cuts, i.index)));
     end_task(l, task);
 
-    begin_forest(l, scan->type, scan->reduction, integer(1), scan->order == ORDER_TREE);
-    SERVE(SERVICE_FOREST_KEY, own.first);
-    FOR (i, 0, cuts.count)
-        SERVE(SERVICE_FOREST_ADD, AT(totals.pointer, i.index), integer(1), size_of_cut(l, &cuts, i.index));
+    plant_cuts(l, &cuts, scan->reduction, scan->order == ORDER_TREE, totals.pointer, integer(1));
     SERVE(SERVICE_FOREST_BEFORE, CONVERT(FB_I64, l->deal->is_split));
     FOR (i, 0, cuts.count) {
         STORE(depths.pointer, i.index, ASK(SERVICE_FOREST_COPY, AT(lefts.pointer, MUL(i.index, FB_MOST_SUBTREES))));
