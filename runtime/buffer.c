@@ -33,10 +33,7 @@ enum { RED_ZONE = 0 };
 enum {
     ALIGNMENT = 64,
     HEADER = ALIGNMENT + RED_ZONE,
-    HUGE_PAGE = 2 << 20,
-    LARGEST_PAGE = 64 << 10,
     ALWAYS_SPARE = 8 << 20,
-    ALWAYS_FITS = 16 << 20,
 };
 #define LARGEST_BUFFER (INT64_C(1) << 56)
 
@@ -57,16 +54,16 @@ static int64_t capacity_of(int size_class) {
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
 static size_t mapped_size(int64_t offset, int64_t capacity) {
-    return round_up((size_t)(offset + HEADER + capacity), LARGEST_PAGE);
+    return round_up((size_t)(offset + HEADER + capacity), FB_LARGEST_PAGE);
 }
 
 // The kernel uses huge pages only where they are aligned, so this maps one too many and trims both ends.
 static char *map_aligned(size_t size) {
-    char *wide = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *wide = mmap(NULL, size + FB_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED) return NULL;
-    size_t lead = round_up((uintptr_t)wide, HUGE_PAGE) - (uintptr_t)wide;
+    size_t lead = round_up((uintptr_t)wide, FB_HUGE_PAGE) - (uintptr_t)wide;
     if (lead > 0) munmap(wide, lead);
-    munmap(wide + lead + size, HUGE_PAGE - lead);
+    munmap(wide + lead + size, FB_HUGE_PAGE - lead);
     madvise(wide + lead, size, MADV_HUGEPAGE);
     return wide + lead;
 }
@@ -87,9 +84,8 @@ void fb_heap_detach(FbHeap *heap, FbBuffer *buffer) {
 
 static FbBuffer *block_new(FbHeap *heap, int size_class) {
     int64_t capacity = capacity_of(size_class);
-    bool mapped = capacity >= HUGE_PAGE;
-    // Large arrays that all began at the start of a huge page would compete for the same cache sets.
-    int32_t offset = mapped ? (int32_t)(heap->blocks_made % 8) * (4096 + 512) : 0;
+    bool mapped = capacity >= FB_HUGE_PAGE;
+    int32_t offset = mapped ? fb_stagger(heap->blocks_made) : 0;
     char *block =
         mapped ? map_aligned(mapped_size(offset, capacity)) : aligned_alloc(ALIGNMENT, (size_t)(HEADER + capacity));
     if (!block) return NULL;
@@ -106,7 +102,7 @@ static FbBuffer *block_new(FbHeap *heap, int size_class) {
 
 void fb_buffer_destroy(FbBuffer *buffer) {
     ASAN_UNPOISON_MEMORY_REGION(buffer, (size_t)(HEADER + buffer->capacity));
-    if (buffer->capacity >= HUGE_PAGE) {
+    if (buffer->capacity >= FB_HUGE_PAGE) {
         munmap((char *)buffer - buffer->offset, mapped_size(buffer->offset, buffer->capacity));
     } else {
         free(buffer);
@@ -149,11 +145,14 @@ void fb_heap_shrink(FbHeap *heap, int64_t limit) {
     }
 }
 
+int64_t fb_heap_machine_memory(FbHeap *heap) {
+    if (heap->machine_memory == 0) heap->machine_memory = fb_machine_memory() / fb_ranks_nearby();
+    return heap->machine_memory;
+}
+
 // Linux promises more than it has and kills the process when the pages are touched. A message is better.
 static bool fits_machine(FbHeap *heap, int64_t bytes) {
-    if (heap->held + bytes <= ALWAYS_FITS) return true;
-    if (heap->machine_memory == 0) heap->machine_memory = fb_machine_memory() / fb_ranks_nearby();
-    if (heap->held + bytes <= heap->machine_memory) return true;
+    if (heap->held + bytes <= FB_ALWAYS_FITS || heap->held + bytes <= fb_heap_machine_memory(heap)) return true;
 
     fb_heap_shrink(heap, 0);
     for (const FbBuffer *buffer = heap->blocks; buffer; buffer = buffer->next) bytes += buffer->bytes;

@@ -23,6 +23,11 @@ struct FbBuffer {
 
 enum { FB_SIZE_CLASSES = 208, FB_PIECE_CLASS = -1 }; // a piece is in no heap; see ranks/abi.h
 
+enum { FB_HUGE_PAGE = 2 << 20, FB_LARGEST_PAGE = 64 << 10, FB_ALWAYS_FITS = 16 << 20 };
+
+// How far into its mapping the nth large array starts. If all began at a page, they would compete for cache sets.
+static inline int32_t fb_stagger(int64_t n) { return (int32_t)(n % 8) * (4096 + 512); }
+
 typedef struct {
     FbBuffer *spares;
     int64_t last_used; // the heap's `blocks_made` at the last release
@@ -38,6 +43,9 @@ typedef struct {
     int64_t machine_memory; // 0 until it matters
     FbSizeClass classes[FB_SIZE_CLASSES];
 } FbHeap;
+
+// This process's part of its machine's. The system is asked only once, and need not be up to FB_ALWAYS_FITS.
+int64_t fb_heap_machine_memory(FbHeap *heap);
 
 // Makes every buffer a spare, whoever holds it.
 void fb_heap_reclaim(FbHeap *heap);

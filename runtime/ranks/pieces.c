@@ -1,19 +1,12 @@
 // The memory of pieces. Each maps its whole array's addresses without reserving them, and only the pages that this rank
 // touches take up memory. A spare is reused only for an array of the same shape, whose share lies on the same pages.
-#include "runtime/machine.h"
 #include "runtime/ranks/spread.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    HUGE_PAGE = 2 << 20,
-    LARGEST_PAGE = 64 << 10,
-    STAGGER = 4096 + 512, // arrays that all started at a page would compete for the same cache sets
-    MOST_SPARES = 32,
-    ALWAYS_FITS = 16 << 20,
-};
+enum { MOST_SPARES = 32 };
 
 static int64_t share_bytes(int64_t rows, int64_t row_bytes) {
     FbRows share = fb_share_of(rows, fb_ranks_own());
@@ -54,9 +47,10 @@ static bool make_room(FbTask *task, int64_t more, int64_t site) {
         *(piece->buffer.references ? &used : &spare) += piece->held;
         spares += piece->buffer.references == 0;
     }
-    if (used > ALWAYS_FITS && spread->memory == 0) spread->memory = fb_machine_memory() / fb_ranks_nearby();
-    int64_t limit = spread->memory > ALWAYS_FITS ? spread->memory : ALWAYS_FITS;
-    if (spare > used + ALWAYS_FITS || spares > MOST_SPARES || used + spare > limit) free_spares(spread);
+    FbHeap *heap = &task->run->heap;
+    int64_t memory = used > FB_ALWAYS_FITS ? fb_heap_machine_memory(heap) : heap->machine_memory;
+    int64_t limit = memory > FB_ALWAYS_FITS ? memory : FB_ALWAYS_FITS;
+    if (spare > used + FB_ALWAYS_FITS || spares > MOST_SPARES || used + spare > limit) free_spares(spread);
     if (used > limit) task->failure = (FbFailure){.kind = FB_FAILURE_MEMORY, .site = site, .values = {more}};
     return used <= limit;
 }
@@ -71,8 +65,8 @@ bool fb_piece_hold(FbTask *task, FbPiece *piece, int64_t bytes, int64_t site) {
 // Only for the whole pages among them.
 static void advise(const FbPiece *piece, FbRows rows, int advice) {
     char *begin = fb_piece_row(piece, rows.begin), *end = fb_piece_row(piece, rows.end);
-    begin += -(uintptr_t)begin % LARGEST_PAGE;
-    if (end - begin >= HUGE_PAGE) madvise(begin, (size_t)(end - begin) / LARGEST_PAGE * LARGEST_PAGE, advice);
+    begin += -(uintptr_t)begin % FB_LARGEST_PAGE;
+    if (end - begin >= FB_HUGE_PAGE) madvise(begin, (size_t)(end - begin) / FB_LARGEST_PAGE * FB_LARGEST_PAGE, advice);
 }
 
 void fb_piece_drop_rows(FbPiece *piece, FbRows rows) { advise(piece, rows, MADV_DONTNEED); }
@@ -104,7 +98,7 @@ static FbPiece *piece_new(FbTask *task, int64_t rows, int64_t row_bytes, int64_t
         return piece;
     }
     if (!make_room(task, share_bytes(rows, row_bytes), site)) return NULL;
-    size_t offset = (size_t)(count % 8) * STAGGER, size = offset + (size_t)(rows * row_bytes);
+    size_t offset = (size_t)fb_stagger(count), size = offset + (size_t)(rows * row_bytes);
     char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     FbPiece *piece = mapping == MAP_FAILED ? NULL : add_piece(spread, mapping + offset, rows, row_bytes);
     if (!piece) {

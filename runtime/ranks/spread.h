@@ -29,7 +29,6 @@ typedef struct {
 
 struct FbSpread {
     int64_t grain, workers; // the first rank's
-    int64_t memory;         // this rank's part of its machine's
     FbPiece *pieces;        // in use, or spare
     FbPacket wants;
     int64_t *places; // from fb_piece_place, for each rank and the end
