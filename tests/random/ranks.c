@@ -13,13 +13,6 @@
 
 enum { MIXED_PERIOD = 4 };
 
-static Loaded load(const Graph *graph, Backend backend) {
-    Loaded loaded;
-    FbError error;
-    if (!pipeline_load(&loaded, graph, backend, &error)) BUG("%s", error.message);
-    return loaded;
-}
-
 // The first rank goes first, so that the others find its code in the cache.
 static Loaded load_for_ranks(const Graph *graph, uint64_t seed) {
     Backend backend = {0};
@@ -28,16 +21,9 @@ static Loaded load_for_ranks(const Graph *graph, uint64_t seed) {
 #endif
     bool is_early = fb_ranks_own() == 0 || backend.cpu;
     if (!is_early) fb_link_settle(FB_OK, 0);
-    Loaded loaded = load(graph, backend);
+    Loaded loaded = load_graph(graph, backend);
     if (is_early) fb_link_settle(FB_OK, 0);
     return loaded;
-}
-
-static FbRun *start_run(const Loaded *loaded, int workers, int grain) {
-    FbError error;
-    FbRun *run = fb_run_new(&loaded->program, &(FbOptions){.workers = workers, .grain = grain}, &error);
-    if (!run) BUG("%s", error.message);
-    return run;
 }
 
 static Results results_of_ranks(const Loaded *loaded, FbRun *run, const FbInputs *inputs) {
@@ -55,7 +41,7 @@ const char *ranks_difference(const Program *program, const char *directory) {
     const Source *source = source_new("program.fb", text, (uint32_t)strlen(text));
     const Graph *graph = pipeline_check(NEW(Diagnostics), source, FB_CLASS_NONE);
     REQUIRE(graph);
-    Loaded baseline = load(graph, (Backend){.kind = BACKEND_REF}), spread = load_for_ranks(graph, program->seed);
+    Loaded baseline = load_graph(graph, (Backend){.kind = BACKEND_REF}), spread = load_for_ranks(graph, program->seed);
     FbRun *reference = start_run(&baseline, 1, 0), *runs[COUNT_OF(GRAINS)];
     for (int i = 0; i < COUNT_OF(GRAINS); i++) runs[i] = start_run(&spread, 1 + (fb_ranks_own() + i) % 3, GRAINS[i]);
 

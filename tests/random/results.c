@@ -3,11 +3,26 @@
 #include "tests/random/results.h"
 
 #include "runtime/format.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+Loaded load_graph(const Graph *graph, Backend backend) {
+    Loaded loaded;
+    FbError error;
+    if (!pipeline_load(&loaded, graph, backend, &error)) BUG("%s", error.message);
+    return loaded;
+}
+
+FbRun *start_run(const Loaded *loaded, int workers, int grain) {
+    FbError error;
+    FbRun *run = fb_run_new(&loaded->program, &(FbOptions){.workers = workers, .grain = grain}, &error);
+    if (!run) BUG("%s", error.message);
+    return run;
+}
 
 Results results_of(const FbProgram *program, FbRun *run, const FbInputs *inputs) {
     FbError error;

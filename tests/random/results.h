@@ -1,8 +1,13 @@
-// What one execution gave, and how two of them differ.
+// Executing a program, what that gave, and how two such results differ.
 #ifndef FB_TESTS_RANDOM_RESULTS_H
 #define FB_TESTS_RANDOM_RESULTS_H
 
+#include "driver/pipeline.h"
 #include "runtime/run.h"
+
+// A failure of either is a bug.
+Loaded load_graph(const Graph *graph, Backend backend);
+FbRun *start_run(const Loaded *loaded, int workers, int grain);
 
 typedef struct {
     const FbProgram *program;

@@ -91,20 +91,6 @@ static bool is_due(const Trial *trial, int target) {
            (int)(trial->program->seed % (uint64_t)TARGETS[target].period) == TARGETS[target].phase;
 }
 
-static FbRun *start_run(const Loaded *loaded, int workers, int grain) {
-    FbError error;
-    FbRun *run = fb_run_new(&loaded->program, &(FbOptions){.workers = workers, .grain = grain}, &error);
-    if (!run) BUG("%s", error.message);
-    return run;
-}
-
-static Loaded load_baseline(const Graph *graph) {
-    Loaded loaded;
-    FbError error;
-    if (!pipeline_load(&loaded, graph, (Backend){.kind = BACKEND_REF}, &error)) BUG("%s", error.message);
-    return loaded;
-}
-
 static bool is_on_risky_line(const Trial *trial, const char *failure) {
     const char *text = trial->source->text, *risky = strstr(text, RISKY_NAME " :=");
     if (!risky) return false;
@@ -117,7 +103,7 @@ static bool is_on_risky_line(const Trial *trial, const char *failure) {
 // Each case keeps its run, and so its outputs, until the process ends.
 static bool run_baseline(Trial *trial) {
     Loaded *loaded = NEW(Loaded);
-    *loaded = load_baseline(trial->graph);
+    *loaded = load_graph(trial->graph, (Backend){.kind = BACKEND_REF});
     for (int c = 0; c < CASES; c++) {
         if (!is_asked(trial->asked.which, c)) continue;
         trial->verdict->setting = (Setting){BASELINE, 0, c};
@@ -175,7 +161,7 @@ static void exchange_order(Node *node, void *context) {
 // Spoils the graph, so it comes last. The long cases would seldom add anything but time.
 static bool order_matters(Trial *trial) {
     each_node(trial->graph->top, exchange_order, NULL);
-    Loaded loaded = load_baseline(trial->graph);
+    Loaded loaded = load_graph(trial->graph, (Backend){.kind = BACKEND_REF});
     FbRun *run = start_run(&loaded, 1, 0);
     for (int c = 0; c < SHORT_CASES; c++) {
         trial->verdict->setting = (Setting){BASELINE, 0, c};
